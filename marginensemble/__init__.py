@@ -1,0 +1,1 @@
+"""Margin-weighted subspace ensembles and margin bounds for scikit-learn."""
