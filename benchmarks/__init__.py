@@ -1,0 +1,1 @@
+"""Benchmarks of marginensemble against its peers: ``python -m benchmarks --help``."""
