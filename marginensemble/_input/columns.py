@@ -68,8 +68,10 @@ def as_array(data: Any) -> np.ndarray:
 
 
 def _is_exact(array: np.ndarray) -> bool:
-    """Tell whether these are floats too small to be rounded integers."""
-    return array.dtype.kind == "f" and not (np.abs(array) >= EXACT_INTEGERS).any()
+    """Tell whether these are floats of which none can be a rounded integer."""
+    if array.dtype.kind != "f":
+        return False
+    return bool(np.isinf(array[np.abs(array) >= EXACT_INTEGERS]).all())
 
 
 def factorise(cells: list[Any]) -> tuple[list[Any], np.ndarray]:
@@ -114,6 +116,10 @@ def from_pandas(series: Any) -> Column:
         return Column(array.to_timestamp().to_numpy())
     if name.startswith("datetime64"):
         return Column(array.tz_convert(None).to_numpy())
+    if dtype.kind in "mM" and name.endswith("[pyarrow]"):
+        return from_array(np.asarray(array.__arrow_array__()))
+    if dtype.kind in "iu" and not series.hasnans:
+        return Column(series.to_numpy(np.dtype(f"{dtype.kind}8")))
     if dtype.type is not str and dtype.kind not in "iu":
         cells = array.to_numpy(dtype=object, na_value=None).tolist()
         return from_list(cells, declared=name.startswith("dictionary"))
@@ -124,6 +130,7 @@ def from_pandas(series: Any) -> Column:
 def from_polars(series: Any) -> Column:
     """Read a polars series as a feature."""
     name = type(series.dtype).__name__
-    if name in ("Date", "Datetime", "Duration"):
+    exact = name in ("Int64", "UInt64") and not series.null_count()
+    if exact or name in ("Date", "Datetime", "Duration"):
         return Column(series.to_numpy())
     return from_list(series.to_list(), declared=name in ("Categorical", "Enum"))

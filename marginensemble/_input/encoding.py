@@ -90,20 +90,17 @@ class Encoding:
             return _subtract_from_floats(number, self.origin)
         elif self.kind == "empty":
             return math.nan
-        raise CellError(
-            f"is a column of {self.kind}s, but holds {value!r}. Correct that value, "
-            "or replace it with a missing one (None or NaN)."
-        )
+        raise _wrong_kind(value, self.kind)
 
     @cached_property
-    def _codes(self) -> dict[Level | None, int]:
+    def _codes(self) -> dict[Any, int]:
         return {level: code for code, level in enumerate(self.levels, FIRST_LEVEL)}
 
     @cached_property
-    def _codes_by_number(self) -> dict[float | None, int]:
-        # Of "07" and "7", the number 7 takes the one that spells it.
-        levels = sorted(self.levels, key=len, reverse=True)
-        return {as_number(level): self._codes[level] for level in levels}
+    def _codes_by_meaning(self) -> dict[Level, int]:
+        # Of "07" and "7", the shorter wins.
+        levels = sorted(self.levels, key=lambda level: -len(str(level)))
+        return {_meaning(level): self._codes[level] for level in levels}
 
     def _find_code(self, value: Any) -> int:
         """Look a value up in the other forms that its level may take.
@@ -116,12 +113,26 @@ class Encoding:
             return MISSING
         if level in self._codes or not self.levels:
             return self._codes.get(level, OTHER)
-        if not isinstance(self.levels[0], str):
-            number = as_number(level)
-            return OTHER if number is None else self._codes.get(number, OTHER)
-        if isinstance(level, str):
-            return OTHER
-        return self._codes_by_number.get(level, OTHER)
+        if isinstance(level, str) and isinstance(self.levels[0], str):
+            # As text, "007" and "7" are different codes.
+            return self._codes_by_text.get(level.strip(), OTHER)
+        return self._codes_by_meaning.get(_meaning(level), OTHER)
+
+    @cached_property
+    def _codes_by_text(self) -> dict[str, int]:
+        return {level.strip(): code for level, code in self._codes.items()}
+
+
+def _wrong_kind(value: Any, kind: Kind) -> CellError:
+    return CellError(
+        f"is a column of {kind}s, but holds {value!r}. Correct that value, or "
+        "replace it with a missing one (None or NaN)."
+    )
+
+
+def _meaning(level: Level) -> Level:
+    number = as_number(level)
+    return level if number is None else number
 
 
 def _subtract(values: np.ndarray, origin: int) -> np.ndarray:
@@ -189,17 +200,18 @@ def _learn_times(
     whole = np.empty(len(counts), dtype=np.int64)
     fraction = np.empty(len(counts))
     for position, value in enumerate([*column.values, None]):
-        seconds = as_seconds(value, kind) or (0, Encoding(kind).encode_cell(value))
+        if (seconds := as_seconds(value, kind)) is None:
+            raise _wrong_kind(value, kind)
         whole[position], fraction[position] = seconds
     origin = _middle(whole[(np.array(counts) > 0) & ~np.isnan(fraction)])
     return Encoding(kind, origin=origin), (whole - origin + fraction)[column.index]
 
 
 def _integer_origin(numbers: list[Any]) -> int:
-    integers = [number for number in numbers if isinstance(number, int)]
+    integers = {number for number in numbers if isinstance(number, int)}
     if max(map(abs, integers), default=0) <= EXACT_INTEGERS:
         return 0
-    return sorted(set(integers))[len(set(integers)) // 2]
+    return sorted(integers)[len(integers) // 2]
 
 
 def _middle(integers: np.ndarray) -> int:
@@ -211,7 +223,7 @@ def _middle(integers: np.ndarray) -> int:
     return int(distinct[len(distinct) // 2])
 
 
-def _learn_levels(values: list[Any], counts: list[int]) -> tuple[Encoding, list[int]]:
+def _learn_levels(values: list[Any], counts: list[int]) -> tuple[Encoding, list[float]]:
     """Choose the levels to store. Give each value's code, and last ``MISSING``."""
     levels = [
         value if type(value) is str and value.strip() else as_level(value)
@@ -232,9 +244,6 @@ def _learn_levels(values: list[Any], counts: list[int]) -> tuple[Encoding, list[
             f"{MAX_LEVELS:,}. Merge the rare levels, or drop the column."
         )
     encoding = Encoding("category", sorted(stored))
-    known = encoding._codes
-    codes = [
-        known.get(level) or (OTHER if level in totals else encoding._find_code(level))
-        for level in levels
-    ]
-    return encoding, [*codes, MISSING]
+    if not stored:  # an identifier: there is nothing to look up
+        return encoding, [MISSING if v is None else OTHER for v in [*levels, None]]
+    return encoding, [*map(encoding.encode_cell, values), MISSING]

@@ -21,10 +21,10 @@ _SIGN = r"[-+\u2212\u2013]?"
 _CURRENCY = r"(?:[A-Z]{0,2}[$\xa2-\xa5\u20a0-\u20bf]|USD|EUR|GBP|CHF|JPY|INR|Rs\.?|kr)"
 _DRESSED_NUMBER = re.compile(
     rf"""
+    (?!\d+[A-H]$)  # not a room or a seat
     (?:=?["'])? [(<>~\u2264\u2265]?=?\s? {_SIGN} (?:{_CURRENCY}\s*)? \(?{_SIGN}
     (?: \d{{1,3}} (?:,\d\d)* (?:[,.'\u2019\s_]\d{{3}})+ (?:[.,]\d+)?  # thousands
       | \d+ (?:[.,]\d*)? | [.,]\d+ ) (?:[eE][-+]?\d+)?
-    (?![A-H]$)  # a room or a seat
     \s* (?P<unit> [^\d\s()+*"'-]{{1,12}} (?:(?<=m)[23])? )? [-+)*"']?
     """,
     re.VERBOSE,
@@ -105,10 +105,10 @@ def _check_categories(texts: list[str], n_rows: int, title: str) -> None:
     elif _strays(texts, _LOCAL_DATE) is not None:
         warnings.warn(
             f"{title} looks like dates, such as "
-            f"{next(filter(_LOCAL_DATE.fullmatch, texts))!r}, in a form that depends "
-            "on the country. It is read as categories, which have no order. Convert "
-            "it with pandas.to_datetime(column, format=...) or polars' str.to_date. "
-            + _KEEP_AS_CATEGORIES,
+            f"{next(filter(_LOCAL_DATE.fullmatch, texts))!r}, but not in the "
+            "form 2024-12-31, so it is read as categories, which have no order. "
+            "Convert it with pandas.to_datetime(column, format=...) or polars' "
+            "str.to_date. " + _KEEP_AS_CATEGORIES,
             UserWarning,
             stacklevel=2,
         )
@@ -147,7 +147,8 @@ def _check_numbers(texts: list[str], strays: list[str]) -> None:
         remedy = (
             f"If that marks a missing value, pass na_values=[{example!r}] to "
             f"pandas.read_csv or null_values=[{example!r}] to polars.read_csv, or "
-            "convert the column with pandas.to_numeric(column, errors='coerce')."
+            "convert the column with pandas.to_numeric(column, errors='coerce'). If it "
+            "comes from a title or a row of units, skip that row when reading."
         )
     raise CellError(
         f"looks like numbers, but holds text such as {example!r}. {remedy} "

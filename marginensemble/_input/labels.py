@@ -85,10 +85,8 @@ def _read_vector(data: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
     ):
         column = from_pandas(data)
         return _sort_labels(*column.factorised(), name)
-    if is_instance(data, "polars", "Series") and not data.dtype.is_numeric():
-        array = data.to_numpy()
-    else:
-        array = _flatten(as_array(data), name)
+    polars = is_instance(data, "polars", "Series")
+    array = _flatten(data.to_numpy() if polars else as_array(data), name)
     if array.dtype.kind in "OUST":
         try:
             labels, indices = _sort_labels(*factorise(array.tolist()), name)

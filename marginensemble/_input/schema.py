@@ -1,6 +1,7 @@
 """What is known about the training columns, and reading tables by it."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from .cells import CellError, CellTypeError, infinity_error
+from .columns import Column
 from .encoding import FIRST_LEVEL, Encoding, learn_encoding
 from .limits import check_length
 from .matrix import Matrix, canonical_csr, empty_columns, huge_columns
@@ -88,23 +90,13 @@ class Schema:
         self._check_columns(table, owner)
         recoded = [j for j, rule in self.encodings.items() if not rule.passes_numbers]
         if issparse(table.data):
-            return _read_sparse(table, recoded)
+            return _read_sparse(table, self, recoded)
         if recoded and (cells := table.single_row()):
             return self._encode_row(cells)
-        matrix, others = table.numbers()
-        pending = sorted({*others, *recoded, *huge_columns(matrix).tolist()})
-        if not pending:
-            return matrix
-        shared = not others
-        columns = table.columns(pending)
-        for j in pending:
-            with _naming(self.names, j):
-                values = self.describe(j).encode(next(columns))
-            if shared and not self.describe(j).passes_numbers:
-                matrix, shared = matrix.copy(), False
-            if not shared:
-                matrix[:, j] = values
-        return matrix
+        return _read_dense(table, self, recoded, self._encode_column)
+
+    def _encode_column(self, j: int, column: Column) -> np.ndarray:
+        return self.describe(j).encode(column)
 
     def _encode_row(self, cells: list[Any]) -> np.ndarray:
         """Encode a single row, for which work by the column would cost more."""
@@ -112,7 +104,7 @@ class Schema:
         try:
             for j, cell in enumerate(cells):
                 row.append(self.encodings.get(j, _NUMBER).encode_cell(cell))
-        except (CellError, CellTypeError):
+        except (CellError, CellTypeError, OverflowError):
             with _naming(self.names, len(row)):
                 raise
         return np.array([row], dtype=np.float64)
@@ -161,58 +153,76 @@ def read_table(
         n_levels=np.zeros(table.n_columns, dtype=np.int32),
         usable=np.ones(table.n_columns, dtype=bool),
     )
-    declared = []
+    declared: set[int] = set()
     if categorical_features is not None:
-        declared = schema.resolve(categorical_features, "categorical_features").tolist()
+        indices = schema.resolve(categorical_features, "categorical_features")
+        declared.update(indices.tolist())
     if issparse(table.data):
-        return schema, _read_sparse(table, declared)
-    matrix = _learn_columns(schema, table, set(declared), keep)
+        return schema, _read_sparse(table, schema, declared)
+
+    def learn_column(j: int, column: Column) -> np.ndarray:
+        column.declared |= j in declared
+        encoding, values, schema.usable[j] = learn_encoding(
+            column, keep, table.is_frame, column_title(table.names, j)
+        )
+        if not encoding.passes_numbers:
+            schema.encodings[j] = encoding
+        if encoding.kind == "category":
+            schema.n_levels[j] = FIRST_LEVEL + len(encoding.levels)
+        return values
+
+    matrix = _read_dense(table, schema, declared, learn_column)
     for j in empty_columns(matrix, keep).tolist():
         schema.encodings[j] = Encoding("empty")
+    if not schema.usable.any():
+        warnings.warn(
+            "No column of X can tell rows apart: each is categorical, with a single "
+            "level or with levels that never repeat. If X came from a file, check "
+            "its separator (sep= in pandas.read_csv, separator= in polars.read_csv); "
+            "turn free text into features first, for example with TfidfVectorizer.",
+            UserWarning,
+            stacklevel=3,
+        )
     return schema, matrix
 
 
-def _learn_columns(
-    schema: Schema, table: Table, declared: set[int], keep: np.ndarray | None
+def _read_dense(
+    table: Table,
+    schema: Schema,
+    recoded: Collection[int],
+    encode_column: Callable[[int, Column], np.ndarray],
 ) -> np.ndarray:
-    """Fill in the schema for the columns that need more than a cast to float."""
+    """Cast the plain numbers at once, then encode the other columns one by one."""
     matrix, others = table.numbers()
-    pending = sorted({*others, *declared, *huge_columns(matrix).tolist()})
+    pending = sorted({*others, *recoded, *huge_columns(matrix).tolist()})
     if not pending:
         return matrix
-    shared = not others
+    may_be_the_users = not others
     columns = table.columns(pending)
     for j in pending:
-        with _naming(table.names, j):
-            column = next(columns)
-            column.declared |= j in declared
-            encoding, values, schema.usable[j] = learn_encoding(
-                column, keep, table.is_frame, column_title(table.names, j)
-            )
-        if not encoding.passes_numbers:
-            schema.encodings[j] = encoding
-            if shared:
-                matrix, shared = matrix.copy(), False
-        if encoding.kind == "category":
-            schema.n_levels[j] = FIRST_LEVEL + len(encoding.levels)
-        if not shared:
-            matrix[:, j] = values
+        with _naming(schema.names, j):
+            values = encode_column(j, next(columns))
+        if may_be_the_users:
+            if schema.describe(j).passes_numbers:
+                continue
+            matrix, may_be_the_users = matrix.copy(), False
+        matrix[:, j] = values
     return matrix
 
 
-def _read_sparse(table: Table, recoded: list[int]) -> csr_array:
+def _read_sparse(table: Table, schema: Schema, recoded: Collection[int]) -> csr_array:
     """Read sparse input, in which no column can be given another encoding."""
     if recoded:
         raise ValueError(
-            f"{column_title(table.names, recoded[0])} holds categories, times or very "
-            "large integers, which sparse input cannot carry. Pass a dense array or a "
-            "data frame, or one-hot encode the categories and leave "
+            f"{column_title(schema.names, min(recoded))} holds categories, times or "
+            "very large integers, which sparse input cannot carry. Pass a dense array "
+            "or a data frame, or one-hot encode the categories and leave "
             "categorical_features unset."
         )
     matrix = canonical_csr(table.data)
     infinite = np.isinf(matrix.data)
     if infinite.any():
-        with _naming(table.names, int(matrix.indices[infinite.argmax()])):
+        with _naming(schema.names, int(matrix.indices[infinite.argmax()])):
             raise infinity_error()
     return matrix
 
@@ -224,5 +234,7 @@ def _naming(names: Any, column: int) -> Iterator[None]:
         yield
     except CellError as error:
         raise ValueError(f"{column_title(names, column)} {error}") from None
+    except OverflowError:
+        raise ValueError(f"{column_title(names, column)} {infinity_error()}") from None
     except CellTypeError as error:
         raise TypeError(f"{column_title(names, column)} {error}") from None

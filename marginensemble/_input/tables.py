@@ -10,6 +10,12 @@ from .columns import Column, as_array, from_array, from_pandas, from_polars, is_
 from .limits import check_shape
 from .names import feature_names
 
+_NUMPY_NUMBERS = {type(np.dtype(code)) for code in "?bhilqBHILQefd"}
+_RAGGED = (
+    "X cannot be read as a table. Give every row the same number of values, with "
+    "None or NaN for the missing ones."
+)
+
 
 class Table:
     """A two-dimensional array or sparse matrix, and the base of the data frames.
@@ -68,6 +74,7 @@ class PandasTable(Table):
     def __init__(self, data: Any, names: list[str] | None, dtypes: list[Any]) -> None:
         super().__init__(data, names)
         self._dtypes = dtypes
+        self._all_plain = set(map(type, dtypes)) <= _NUMPY_NUMBERS
 
     def columns(self, indices: list[int]) -> Iterator[Column]:
         """Read some columns, given in increasing order, without any rounding."""
@@ -79,19 +86,30 @@ class PandasTable(Table):
         """Give the cells of a one-row table, if that is exact and saves time."""
         if self.n_rows > 1 or any(hasattr(dtype, "freq") for dtype in self._dtypes):
             return None
+        # Quicker, but only beside text does it leave each value's type alone.
+        if any(map(_holds_text, self._dtypes)):
+            return self.data.iloc[0].tolist()
         return self.data.to_numpy(dtype=object)[0].tolist()
 
     def _other_columns(self) -> list[int]:
+        if self._all_plain:
+            return []
         return [j for j, dtype in enumerate(self._dtypes) if dtype.kind not in "biuf"]
 
     def _floats(self, indices: np.ndarray | None) -> np.ndarray:
         frame = self.data if indices is None else self.data.take(indices, axis=1)
-        if any(
+        if not self._all_plain and any(
             not isinstance(dtype, np.dtype) and dtype.kind in "biuf"
             for dtype in self._dtypes
         ):
             return frame.to_numpy(dtype=np.float64, na_value=np.nan)
         return frame.to_numpy(dtype=np.float64)
+
+
+def _holds_text(dtype: Any) -> bool:
+    if hasattr(dtype, "categories"):
+        dtype = dtype.categories.dtype
+    return dtype.type in (str, np.object_)
 
 
 class PolarsTable(Table):
@@ -101,7 +119,8 @@ class PolarsTable(Table):
 
     def __init__(self, data: Any, names: list[str] | None) -> None:
         super().__init__(data, names)
-        self._types = [type(dtype).__name__ for dtype in data.dtypes]
+        self._dtypes = data.dtypes
+        self._types = [type(dtype).__name__ for dtype in self._dtypes]
 
     def columns(self, indices: list[int]) -> Iterator[Column]:
         """Read some columns, given in increasing order, without any rounding."""
@@ -110,7 +129,9 @@ class PolarsTable(Table):
     def single_row(self) -> list[Any] | None:
         """Give the cells of a one-row table, if that is exact and saves time."""
         # Python's own times, which polars would give, have no nanoseconds.
-        if self.n_rows > 1 or "Datetime" in self._types or "Duration" in self._types:
+        if self.n_rows > 1 or any(
+            getattr(dtype, "time_unit", None) == "ns" for dtype in self._dtypes
+        ):
             return None
         return list(self.data.row(0))
 
@@ -141,10 +162,9 @@ def open_table(X: Any) -> Table:
     try:
         array = as_array(X)
     except ValueError as error:
-        raise ValueError(
-            "X cannot be read as a table. Give every row the same number of values, "
-            "with None or NaN for the missing ones."
-        ) from error
+        raise ValueError(_RAGGED) from error
+    if array.ndim == 1 and any(isinstance(row, list | tuple) for row in array[:1]):
+        raise ValueError(_RAGGED)
     labels = getattr(X, "column_names", getattr(X, "columns", []))
     return _open_array(array, feature_names(list(labels)))
 
