@@ -1,14 +1,124 @@
-"""Margins of a plurality vote."""
+"""Margins of a plurality vote, and the distribution of any margins."""
+
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+
+from .._votes import count_votes
+from ..theory._domain import Floats, as_sample, refuse, split_votes
 
 
-def vote_margins(votes: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:
-    """Return the true class's share of the votes less its strongest rival's."""
-    rivals = np.array(votes, dtype=np.float64)
-    rows, y = np.arange(len(rivals)), np.asarray(y)
-    total, own = rivals.sum(axis=1), rivals[rows, y]
-    rivals[rows, y] = 0
+def vote_margins(votes: ArrayLike, y: ArrayLike) -> Floats:
+    """Return the true class's share of the votes less its strongest rival's.
+
+    This is Definition 1 of Cai, Zhang and Peng for counted votes, and Definition 2
+    for probabilities.
+
+    Parameters
+    ----------
+    votes : array-like of shape (n_rows, n_classes)
+        Counts or shares of the votes for each class.
+    y : array-like of int of shape (n_rows,)
+        The index of each row's class.
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+        Margins in [-1, 1], positive where the vote is right. NaN without votes.
+
+    Examples
+    --------
+    >>> vote_margins([[5, 3, 2], [5, 3, 2]], [0, 2])
+    array([ 0.2, -0.3])
+    """
+    own, rivals = split_votes(votes, y)
     with np.errstate(invalid="ignore"):
-        return (own - rivals.max(axis=1)) / total
+        return (own - rivals.max(axis=1)) / (own + rivals.sum(axis=1))
+
+
+def ensemble_margins(estimator: Any, X: Any, y: ArrayLike) -> Floats:
+    """Return the margin of all members' hard votes on each of the given rows.
+
+    Parameters
+    ----------
+    estimator : fitted ensemble
+        One of this package's classifiers, or a ``RandomForestClassifier``,
+        ``ExtraTreesClassifier`` or ``BaggingClassifier``; pruned or not.
+    X : array-like, sparse matrix or data frame of shape (n_rows, n_features)
+        The rows. On training rows the margins flatter; see :func:`oob_margins`.
+    y : array-like of shape (n_rows,)
+        Their labels.
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+        Margins in [-1, 1].
+    """
+    return vote_margins(*count_votes(estimator, X, y, oob=False))
+
+
+def oob_margins(estimator: Any, X: Any, y: ArrayLike) -> Floats:
+    """Return each training row's margin among the members not fitted on it.
+
+    Parameters
+    ----------
+    estimator : fitted ensemble
+        One of this package's classifiers, or a ``RandomForestClassifier``,
+        bootstrapped ``ExtraTreesClassifier`` or ``BaggingClassifier``.
+    X : array-like, sparse matrix or data frame of shape (n_rows, n_features)
+        The training rows, in their original order. Other rows are refused, except
+        that a ``BaggingClassifier`` of anything but trees only knows their number.
+    y : array-like of shape (n_rows,)
+        Their labels.
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+        Margins of hard votes, in [-1, 1]. NaN for a row that is in every bag.
+    """
+    return vote_margins(*count_votes(estimator, X, y, oob=True))
+
+
+def margin_distribution(margins: ArrayLike, threshold: ArrayLike) -> Floats:
+    """Return F(threshold), the share of margins that are at most `threshold`.
+
+    Parameters
+    ----------
+    margins : array-like of shape (n_rows,)
+        Margins of any kind. NaN is left out.
+    threshold : array-like of float
+        Where to evaluate. F(0) is the error with ties counted as errors.
+
+    Returns
+    -------
+    ndarray of float
+        Shares, shaped like `threshold`.
+    """
+    return _share(margins, threshold, "threshold", "right")
+
+
+def margin_risk(margins: ArrayLike, gamma: ArrayLike) -> Floats:
+    """Return the gamma-margin risk, the share of margins strictly below `gamma`.
+
+    Parameters
+    ----------
+    margins : array-like of shape (n_rows,)
+        Margins of any kind. NaN is left out.
+    gamma : array-like of float
+        The margin that a row must reach.
+
+    Returns
+    -------
+    ndarray of float
+        Shares, shaped like `gamma`.
+    """
+    return _share(margins, gamma, "gamma", "left")
+
+
+def _share(
+    margins: ArrayLike, points: ArrayLike, name: str, side: Literal["left", "right"]
+) -> Floats:
+    sample, points = np.sort(as_sample(margins)), np.asarray(points, dtype=np.float64)
+    refuse(points, np.isnan(points), f"{name} must be a number")
+    return np.searchsorted(sample, points, side=side) / len(sample)

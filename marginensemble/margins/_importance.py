@@ -1,0 +1,172 @@
+"""Permutation importance measured on out-of-bag margins."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.utils import Bunch, check_random_state
+
+from .._votes import Indices, Mask, Matrix, Voters, read, tally
+from ..theory._domain import Floats, as_integer
+from ._vote import vote_margins
+
+
+def oob_permutation_importance(
+    estimator: Any,
+    X: Any,
+    y: ArrayLike,
+    *,
+    n_repeats: int = 5,
+    max_samples: int | None = 10_000,
+    random_state: int | np.random.RandomState | None = None,
+) -> Bunch:
+    """Measure how far the mean out-of-bag margin falls when a column is shuffled.
+
+    No test set is needed, because each member votes only on rows that it was not
+    fitted on. A column that the members merely memorised, such as noise with many
+    distinct values, therefore scores about zero, unlike in ``feature_importances_``.
+    Columns that can stand in for one another share their importance.
+
+    Parameters
+    ----------
+    estimator : fitted ensemble
+        One of this package's classifiers, or a ``RandomForestClassifier``,
+        bootstrapped ``ExtraTreesClassifier`` or ``BaggingClassifier``.
+    X : array-like, sparse matrix or data frame of shape (n_rows, n_features)
+        The training rows, in their original order.
+    y : array-like of shape (n_rows,)
+        Their labels. Rows count equally, whatever weights they had in fitting.
+    n_repeats : int, default=5
+        Shuffles of each column.
+    max_samples : int or None, default=10_000
+        The most rows to measure on, drawn at random. None uses all.
+    random_state : int, RandomState instance or None, default=None
+        Seeds the shuffles and the choice of rows.
+
+    Returns
+    -------
+    :class:`~sklearn.utils.Bunch`
+        As from :func:`sklearn.inspection.permutation_importance`, with one entry
+        for each column of `X`, a categorical one included.
+
+        importances_mean : ndarray of shape (n_features,)
+            The mean fall of the margin, which itself lies in [-1, 1].
+        importances_std : ndarray of shape (n_features,)
+            Its standard deviation over the shuffles.
+        importances : ndarray of shape (n_features, n_repeats)
+            The fall in each shuffle.
+    """
+    n_repeats = as_integer(n_repeats, "n_repeats")
+    rng, voters = check_random_state(random_state), read(estimator)
+    matrix, labels = voters.encode_labelled(X, y)
+    mask = voters.out_of_bag(matrix, labels)
+    rows = np.flatnonzero(mask.any(axis=0))
+    if max_samples is not None and as_integer(max_samples, "max_samples") < len(rows):
+        rows = np.sort(rng.choice(rows, int(max_samples), replace=False))
+    # Indexing copies, so the user's array is never the one that is shuffled.
+    shuffler = _Shuffler(voters, matrix[rows], labels[rows], mask[:, rows])
+    orders = [rng.permutation(len(rows)) for _ in range(n_repeats)]
+
+    used = voters.used_columns()
+    importances = np.zeros((matrix.shape[1], n_repeats))
+    for columns in _unshared_groups(used):
+        importances[columns] = shuffler.falls(columns, used[:, columns], orders)
+    return Bunch(
+        importances_mean=importances.mean(axis=1),
+        importances_std=importances.std(axis=1),
+        importances=importances,
+    )
+
+
+def _unshared_groups(used: Mask) -> Iterator[Indices]:
+    """Group the used columns so that no member reads two columns of a group.
+
+    A group can be shuffled at once, since a changed vote points to one column. A
+    wide table then needs about as many passes as one member has columns.
+    """
+    n_readers = used.sum(axis=0)
+    columns = np.argsort(-n_readers, kind="stable")[: np.count_nonzero(n_readers)]
+    busy = [0] * len(used)  # for each member, a bit for each group that it reads
+    groups: dict[int, list[int]] = {}
+    for column, is_reader in zip(columns, used.T[columns], strict=True):
+        readers = np.flatnonzero(is_reader).tolist()
+        taken = 0
+        for member in readers:
+            taken |= busy[member]
+        first_free = ~taken & (taken + 1)
+        for member in readers:
+            busy[member] |= first_free
+        groups.setdefault(first_free.bit_length(), []).append(column)
+    return (np.sort(group) for group in groups.values())
+
+
+class _Shuffler:
+    """Out-of-bag votes on fixed rows, and what shuffling columns does to them."""
+
+    def __init__(
+        self, voters: Voters, matrix: Matrix, labels: Indices, mask: Mask
+    ) -> None:
+        self.voters, self.matrix, self.labels, self.mask = voters, matrix, labels, mask
+        self.by_column = matrix.tocsc() if sparse.issparse(matrix) else matrix
+        self.votes = voters.votes(matrix, mask)
+        self.counts = tally(self.votes, len(voters.classes))
+        self.margins = vote_margins(self.counts, labels)
+
+    def falls(self, columns: Indices, used: Mask, orders: list[Indices]) -> Floats:
+        """Return the fall of the mean margin for each column and order of rows."""
+        values = self.by_column[:, columns]
+        revote = self._revote_dense
+        if sparse.issparse(values):
+            values, revote = values.tocsr(), self._revote_sparse
+        falls = [
+            self._fall(*revote(columns, values, values[order], used), used)
+            for order in orders
+        ]
+        return np.column_stack(falls)
+
+    def _revote_dense(
+        self, columns: Indices, values: Matrix, shuffled: Matrix, used: Mask
+    ) -> tuple[Indices, Indices]:
+        asked = self.mask & self._affected(values != shuffled, used)
+        self.matrix[:, columns] = shuffled
+        votes = self.voters.votes(self.matrix, asked)
+        self.matrix[:, columns] = values
+        return np.arange(len(self.labels)), votes
+
+    def _revote_sparse(
+        self, columns: Indices, values: Matrix, shuffled: Matrix, used: Mask
+    ) -> tuple[Indices, Indices]:
+        changed = values != shuffled
+        rows = np.flatnonzero(np.diff(changed.indptr))
+        asked = self.mask[:, rows] & self._affected(changed[rows].toarray(), used)
+        part, moved = self.matrix[rows], shuffled[rows]
+        in_group = np.zeros(part.shape[1], dtype=bool)
+        in_group[columns] = True
+        part.data[in_group[part.indices]] = 0
+        indices = columns.astype(moved.indices.dtype)[moved.indices]
+        part = part + type(part)((moved.data, indices, moved.indptr), part.shape)
+        return rows, self.voters.votes(part, asked)
+
+    @staticmethod
+    def _affected(changed: Mask, used: Mask) -> Mask:
+        """Return where the one column that each member reads has changed."""
+        return changed.T[used.argmax(axis=1)] & used.any(axis=1, keepdims=True)
+
+    def _fall(self, rows: Indices, votes: Indices, used: Mask) -> Floats:
+        """Recount each pair of column and row on which some vote changed."""
+        n_rows, n_classes = self.counts.shape
+        before = self.votes[:, rows]
+        flips = np.flatnonzero((votes >= 0) & (votes != before))
+        member, at = np.divmod(flips, max(len(rows), 1))
+        pairs, pair = np.unique(
+            used.argmax(axis=1)[member] * n_rows + rows[at], return_inverse=True
+        )
+        column, row = np.divmod(pairs, n_rows)
+        size = len(pairs) * n_classes
+        gained = np.bincount(pair * n_classes + votes[member, at], minlength=size)
+        lost = np.bincount(pair * n_classes + before[member, at], minlength=size)
+        counts = self.counts[row] + (gained - lost).reshape(-1, n_classes)
+        fall = self.margins[row] - vote_margins(counts, self.labels[row])
+        return np.bincount(column, fall, minlength=used.shape[1]) / n_rows

@@ -1,0 +1,11 @@
+"""Plots in the style of scikit-learn's displays. They need the ``plot`` extra."""
+
+from ._margins import ExpectedErrorDisplay, MarginDistributionDisplay
+from ._weights import GammaSearchDisplay, SubspaceWeightsDisplay
+
+__all__ = [
+    "ExpectedErrorDisplay",
+    "GammaSearchDisplay",
+    "MarginDistributionDisplay",
+    "SubspaceWeightsDisplay",
+]
