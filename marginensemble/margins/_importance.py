@@ -67,7 +67,7 @@ def oob_permutation_importance(
         rows = np.sort(rng.choice(rows, int(max_samples), replace=False))
     # Indexing copies, so the user's array is never the one that is shuffled.
     shuffler = _Shuffler(voters, matrix[rows], labels[rows], mask[:, rows])
-    orders = [rng.permutation(len(rows)) for _ in range(n_repeats)]
+    orders = np.array([rng.permutation(len(rows)) for _ in range(n_repeats)])
 
     used = voters.used_columns()
     importances = np.zeros((matrix.shape[1], n_repeats))
@@ -114,59 +114,69 @@ class _Shuffler:
         self.counts = tally(self.votes, len(voters.classes))
         self.margins = vote_margins(self.counts, labels)
 
-    def falls(self, columns: Indices, used: Mask, orders: list[Indices]) -> Floats:
+    def falls(self, columns: Indices, used: Mask, orders: Indices) -> Floats:
         """Return the fall of the mean margin for each column and order of rows."""
         values = self.by_column[:, columns]
-        revote = self._revote_dense
+        revote, step = self._revote_dense, 1
         if sparse.issparse(values):
-            values, revote = values.tocsr(), self._revote_sparse
-        falls = [
-            self._fall(*revote(columns, values, values[order], used), used)
-            for order in orders
-        ]
-        return np.column_stack(falls)
+            # Few rows of a sparse column change, so several orders share a pass.
+            values, revote, step = values.tocsr(), self._revote_sparse, 5
+        falls = []
+        for start in range(0, len(orders), step):
+            batch = orders[start : start + step]
+            cases, votes = revote(columns, values, batch.ravel(), used)
+            falls.append(self._fall(cases, votes, used, len(batch)))
+        return np.hstack(falls)
+
+    # A case is one row under one order, numbered as order * n_rows + row. Both ways
+    # of voting again return the cases, and the votes on them or -1 where not asked.
 
     def _revote_dense(
-        self, columns: Indices, values: Matrix, shuffled: Matrix, used: Mask
+        self, columns: Indices, values: Matrix, donors: Indices, used: Mask
     ) -> tuple[Indices, Indices]:
-        asked = self.mask & self._affected(values != shuffled, used)
+        shuffled = values[donors]
+        asked = self.mask & _affected(values != shuffled, used)
         self.matrix[:, columns] = shuffled
         votes = self.voters.votes(self.matrix, asked)
         self.matrix[:, columns] = values
-        return np.arange(len(self.labels)), votes
+        return np.arange(len(donors)), votes
 
     def _revote_sparse(
-        self, columns: Indices, values: Matrix, shuffled: Matrix, used: Mask
+        self, columns: Indices, values: Matrix, donors: Indices, used: Mask
     ) -> tuple[Indices, Indices]:
-        changed = values != shuffled
-        rows = np.flatnonzero(np.diff(changed.indptr))
-        asked = self.mask[:, rows] & self._affected(changed[rows].toarray(), used)
-        part, moved = self.matrix[rows], shuffled[rows]
+        rows = np.arange(len(donors)) % len(self.labels)
+        filled = np.diff(values.indptr) > 0
+        cases = np.flatnonzero(filled[rows] | filled[donors])
+        rows, moved = rows[cases], values[donors[cases]]
+        changed = values[rows].toarray() != moved.toarray()
+        part = self.matrix[rows]
         in_group = np.zeros(part.shape[1], dtype=bool)
         in_group[columns] = True
         part.data[in_group[part.indices]] = 0
         indices = columns.astype(moved.indices.dtype)[moved.indices]
         part = part + type(part)((moved.data, indices, moved.indptr), part.shape)
-        return rows, self.voters.votes(part, asked)
+        asked = self.mask[:, rows] & _affected(changed, used)
+        return cases, self.voters.votes(part, asked)
 
-    @staticmethod
-    def _affected(changed: Mask, used: Mask) -> Mask:
-        """Return where the one column that each member reads has changed."""
-        return changed.T[used.argmax(axis=1)] & used.any(axis=1, keepdims=True)
-
-    def _fall(self, rows: Indices, votes: Indices, used: Mask) -> Floats:
-        """Recount each pair of column and row on which some vote changed."""
+    def _fall(
+        self, cases: Indices, votes: Indices, used: Mask, n_orders: int
+    ) -> Floats:
+        """Recount each pair of column and case in which some vote changed."""
         n_rows, n_classes = self.counts.shape
-        before = self.votes[:, rows]
-        flips = np.flatnonzero((votes >= 0) & (votes != before))
-        member, at = np.divmod(flips, max(len(rows), 1))
-        pairs, pair = np.unique(
-            used.argmax(axis=1)[member] * n_rows + rows[at], return_inverse=True
-        )
-        column, row = np.divmod(pairs, n_rows)
+        before = self.votes.take(cases % n_rows, axis=1)
+        member, at = np.nonzero((votes >= 0) & (votes != before))
+        keys = used.argmax(axis=1)[member] * n_orders * n_rows + cases[at]
+        pairs, pair = np.unique(keys, return_inverse=True)
+        cell, row = np.divmod(pairs, n_rows)
         size = len(pairs) * n_classes
         gained = np.bincount(pair * n_classes + votes[member, at], minlength=size)
         lost = np.bincount(pair * n_classes + before[member, at], minlength=size)
         counts = self.counts[row] + (gained - lost).reshape(-1, n_classes)
         fall = self.margins[row] - vote_margins(counts, self.labels[row])
-        return np.bincount(column, fall, minlength=used.shape[1]) / n_rows
+        totals = np.bincount(cell, fall, minlength=used.shape[1] * n_orders)
+        return totals.reshape(-1, n_orders) / n_rows
+
+
+def _affected(changed: Mask, used: Mask) -> Mask:
+    """Return where the one column that each member reads has changed."""
+    return changed.T[used.argmax(axis=1)] & used.any(axis=1, keepdims=True)
