@@ -69,8 +69,8 @@ def as_array(data: Any) -> np.ndarray:
 
 def _is_exact(array: np.ndarray) -> bool:
     """Tell whether these are floats of which none can be a rounded integer."""
-    if array.dtype.kind != "f":
-        return False
+    if array.dtype.kind != "f" or array.itemsize < 8:
+        return array.dtype.kind == "f"
     return bool(np.isinf(array[np.abs(array) >= EXACT_INTEGERS]).all())
 
 

@@ -1,5 +1,6 @@
 """How one column becomes floats, and learning that from the training rows."""
 
+import json
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -52,8 +53,16 @@ class Encoding:
     origin: int = 0
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leave the look-up tables out of a saved model."""
-        return {"kind": self.kind, "levels": self.levels, "origin": self.origin}
+        """Leave out the look-up tables, and pack the levels into one string.
+
+        skops would spend hundreds of bytes on each item of a list.
+        """
+        levels = json.dumps(self.levels, ensure_ascii=False)
+        return {"kind": self.kind, "levels": levels, "origin": self.origin}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Unpack the levels."""
+        vars(self).update(state, levels=json.loads(state["levels"]))
 
     @property
     def passes_numbers(self) -> bool:

@@ -1,5 +1,6 @@
 """Arrays, lists, data frames and sparse matrices behind one small interface."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -143,7 +144,7 @@ class PolarsTable(Table):
         if indices is None and set(self._types) <= {"Float64", "Float32", "Int64"}:
             return self.data.to_numpy(order="c")
         frame = self.data if indices is None else self.data[:, indices.tolist()]
-        return frame.cast(float).to_numpy(order="c")
+        return frame.cast(sys.modules["polars"].Float64).to_numpy(order="c")
 
 
 def open_table(X: Any) -> Table:
