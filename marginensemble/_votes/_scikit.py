@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import sklearn
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
@@ -16,6 +17,9 @@ from ._base import Indices, Mask, Matrix, UnusableRows, Voters, not_training_dat
 
 # Copying a wider row costs more than sending it down a tree for nothing.
 _WIDEST_WORTH_COPYING = 128
+# Earlier trees send missing values elsewhere than they did in fitting, and the random
+# splits of extra trees depend on whether rows outside the bag have any.
+_NAN_IS_RELIABLE = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 9)
 
 
 def _ensemble_types() -> tuple[type, ...]:
@@ -87,6 +91,8 @@ class ScikitVoters(Voters):
                 "its members are not decision trees, so nothing shows which rows they "
                 "learnt from (MarginSubspaceClassifier bags any classifier)"
             ]
+        if not _NAN_IS_RELIABLE and _has_nan(matrix):
+            return ["with missing values it needs scikit-learn 1.9 or later"]
         if estimator.warm_start:
             return ["with warm_start, its size may have been chosen on these rows"]
         if getattr(estimator, "class_weight", None) or first.class_weight:
@@ -129,8 +135,9 @@ class ScikitVoters(Voters):
                 "A BaggingClassifier grown with warm_start forgets the bags of its "
                 "earlier members. Fit it in one call."
             )
+        by_leaves = self.are_trees and (_NAN_IS_RELIABLE or not _has_nan(matrix))
         if not self._bags_fit(len(labels)) or (
-            self.are_trees and not self._match_leaves(matrix, labels, exactly=False)
+            by_leaves and not self._match_leaves(matrix, labels, exactly=False)
         ):
             raise not_training_data()
         mask = np.ones((self.n_members, len(labels)), dtype=bool)
@@ -149,7 +156,7 @@ class ScikitVoters(Voters):
         reach = max(int(bag.max()) for bag in self._bags) + 1
         if self.are_trees or reach > n_rows:
             return reach <= n_rows
-        # No leaves to consult: ask whether so many draws could miss the last rows.
+        # With no leaves to consult, ask whether so many draws could miss the last rows.
         return (reach / n_rows) ** sum(map(len, self._bags)) > 1e-12
 
     def _uniform_bags(self, shape: tuple[int, int]) -> Iterable[Indices]:
@@ -182,10 +189,9 @@ class ScikitVoters(Voters):
 
     def _check_as_a_tree_would(self, matrix: Matrix) -> None:
         """Refuse once what each tree would, so that the trees need not check."""
-        values = matrix.data if sparse.issparse(matrix) else matrix
-        if np.isinf(values).any():
+        if np.isinf(_values(matrix)).any():
             raise ValueError("Input X contains infinity or a value too large.")
-        if np.isnan(values).any() or sparse.issparse(matrix):
+        if _has_nan(matrix) or sparse.issparse(matrix):
             self.members[0].apply(self._view(0, matrix, None))
 
     def _view(self, index: int, matrix: Matrix, rows: Indices | None) -> Matrix:
@@ -208,6 +214,14 @@ class ScikitVoters(Voters):
         return member.classes_[shares.argmax(axis=1)][leaves]
 
 
+def _values(matrix: Matrix) -> np.ndarray:
+    return matrix.data if sparse.issparse(matrix) else matrix
+
+
+def _has_nan(matrix: Matrix) -> bool:
+    return bool(np.isnan(_values(matrix)).any())
+
+
 def _filled_leaves(
     member: Any, leaves: Indices, labels: Indices, repeats: Indices, exactly: bool
 ) -> bool:
@@ -223,6 +237,8 @@ def _filled_leaves(
     n_rows = np.bincount(leaves, copies, tree.node_count)
     columns = np.searchsorted(member.classes_[:-1], labels)
     shares = tree.value[leaves, 0, columns] * (member.classes_[columns] == labels)
+    if tree.n_node_samples[0] < len(leaves):  # rows of weight zero were left out
+        return not exactly and bool((n_rows >= tree.n_node_samples)[is_leaf].all())
     if not np.array_equal(n_rows[is_leaf], tree.n_node_samples[is_leaf]):
         return False
     if exactly:

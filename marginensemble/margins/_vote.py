@@ -67,8 +67,8 @@ def oob_margins(estimator: Any, X: Any, y: ArrayLike) -> Floats:
         One of this package's classifiers, or a ``RandomForestClassifier``,
         bootstrapped ``ExtraTreesClassifier`` or ``BaggingClassifier``.
     X : array-like, sparse matrix or data frame of shape (n_rows, n_features)
-        The training rows, in their original order. Other rows are refused, except
-        that a ``BaggingClassifier`` of anything but trees only knows their number.
+        The training rows, in their original order. Other rows are refused where the
+        estimator can tell; a ``BaggingClassifier`` can only if its members are trees.
     y : array-like of shape (n_rows,)
         Their labels.
 
