@@ -1,0 +1,1 @@
+"""How each estimator grows its members. These modules load numba."""

@@ -1,0 +1,156 @@
+"""The Python side of the compiled grower: it owns all the memory."""
+
+from typing import Any
+
+import numpy as np
+
+from .._committee import Committee
+from .._kernels.cuts import N_BUCKETS, Histogram
+from .._kernels.grow import Growth, Training, grow_trees
+from .._kernels.nodes import Node, Table
+from .._kernels.oblique import MAX_TERMS, ROWS_PER_CLASS, Direction
+from .._kernels.splits import Workspace
+from .._rows import Rows
+from .._spaces import Space
+from .._trees.columns import N_FOLDS, Columns, rank_columns
+from .._trees.layout import DTYPES, TreeArrays, cut_out, join, starts
+from .._trees.packed import PackedTrees
+
+_WEIGHT_TOTAL = 2.0**48  # leaves room to multiply by a row's count and by a stride
+
+
+class TreeGrower:
+    """Grows batches of trees on one table. Threads may share it."""
+
+    def __init__(
+        self,
+        rows: Rows,
+        spaces: list[Space],
+        rules: np.ndarray,
+        rng: np.random.Generator,
+        n_jobs: int | None,
+    ) -> None:
+        self.n_classes, labels = rows.n_classes, rows.y.astype(np.uint16)
+        folds = rows.folds(N_FOLDS, rng)
+        self.columns = rank_columns(rows.X, rows.n_levels, folds, n_jobs)
+        self.training = Training(
+            order=np.argsort(labels, kind="stable").astype(np.uint32),
+            labels=labels,
+            weights=whole_weights(rows.member_weights(), len(labels)),
+            rules=rules,
+            feature_start=starts(np.array([len(space.columns) for space in spaces])),
+            features=np.concatenate(
+                [space.columns for space in spaces], dtype=np.int64
+            ),
+        )
+
+    def __sizeof__(self) -> int:
+        """Tell dask that this is large, so that it sends it to each worker once."""
+        parts = (*self.columns, *self.training)
+        return sum(part.nbytes for part in parts if isinstance(part, np.ndarray))
+
+    def grow(
+        self, spaces: np.ndarray, bags: np.ndarray, seeds: np.ndarray
+    ) -> TreeArrays:
+        """Grow tree ``t`` in ``spaces[t]`` on the rows counted in ``bags[t]``."""
+        columns, training = _writable(self.columns), _writable(self.training)
+        n_classes, n_rows = self.n_classes, len(training.labels)
+        n_levels = np.diff(columns.level_start)
+        growth = Growth(
+            bag=_room(n_rows + 1, n_classes),
+            features=np.empty(len(n_levels), np.int64),
+            pending=np.empty((n_rows + 1, 5), np.int64),
+            targets=np.empty(n_rows),
+            level_sums=np.empty((N_FOLDS * n_levels.max(), 2)),
+        )
+        n_terms = max(training.rules["n_terms"][spaces].max(), 1)
+        trees = _empty_trees(columns, len(bags), np.count_nonzero(bags), n_terms)
+        work = _workspace(columns, n_rows, n_classes)
+        spaces, seeds = np.array(spaces, np.int64), np.array(seeds, np.uint64)
+        grow_trees(training, spaces, bags, seeds, work, growth, trees)
+        return join([cut_out(trees, 0, len(bags))])
+
+    def assemble(self, batches: list[TreeArrays]) -> Committee:
+        """Join batches of trees into a committee."""
+        return Committee(self.n_classes, PackedTrees(join(batches), self.n_classes))
+
+
+def whole_weights(weights: np.ndarray | None, n_rows: int) -> np.ndarray:
+    """Round positive weights to a fine grid of integers, whose sums are exact."""
+    if weights is None:
+        return np.ones(n_rows, dtype=np.int64)
+    scaled = weights * (_WEIGHT_TOTAL / weights.sum())
+    return np.maximum(np.rint(scaled), 1).astype(np.int64)
+
+
+def _writable(arrays: Any) -> Any:
+    """Copy what reached a worker read-only, so that one compiled version serves."""
+    return arrays._make(
+        np.array(part)
+        if isinstance(part, np.ndarray) and not part.flags.writeable
+        else part
+        for part in arrays
+    )
+
+
+def _room(n_rows: int, n_classes: int) -> Node:
+    return Node(
+        rows=np.empty(n_rows, np.uint32),
+        labels=np.empty(n_rows, np.uint16),
+        weights=np.empty(n_rows, np.int64),
+        totals=np.empty(n_classes, np.int64),
+        class_start=np.empty(n_classes + 1, np.int64),
+    )
+
+
+def _workspace(columns: Columns, n_rows: int, n_classes: int) -> Workspace:
+    table = Table(
+        columns=columns,
+        codes=np.empty(N_FOLDS * columns.level_start[-1], np.int16),
+        code_start=N_FOLDS * columns.level_start,
+        place=np.zeros(n_rows, np.int32),
+        keys=np.empty(n_rows + n_classes, np.int32),
+        labels=np.empty(n_rows + n_classes, np.uint16),
+        weights=np.empty(n_rows + n_classes, np.int64),
+    )
+    histogram = Histogram(
+        weights=np.zeros((N_BUCKETS + 1) * n_classes, np.int64),
+        sizes=np.zeros(N_BUCKETS, np.int64),
+        occupied=np.empty(N_BUCKETS, np.uint8),
+        sums=np.empty((4, N_BUCKETS)),
+    )
+    direction = Direction(
+        columns=np.empty(MAX_TERMS, np.uint32),
+        weights=np.empty(MAX_TERMS, np.int16),
+        rows=np.empty(4 * ROWS_PER_CLASS, np.uint32),
+        scores=np.empty((MAX_TERMS, 4 * ROWS_PER_CLASS), np.int16),
+        sums=np.empty(MAX_TERMS),
+        vector=np.empty(MAX_TERMS),
+        matrix=np.empty((MAX_TERMS, MAX_TERMS)),
+    )
+    room = _room(n_rows + 1, n_classes)
+    return Workspace(table, histogram, direction, room, np.empty(1, np.uint64))
+
+
+def _empty_trees(
+    columns: Columns, n_trees: int, n_rows: int, n_terms: int
+) -> TreeArrays:
+    """Make room for a leaf a row. Pages that are never written cost no memory."""
+    shapes = {
+        "split_start": n_trees + 1,
+        "children": (n_rows, 2),
+        "term_column": n_rows * n_terms,
+        "term_weight": n_rows * n_terms,
+    }
+    arrays = {
+        name: np.empty(shapes.get(name, n_rows + 1), dtype)
+        for name, dtype in DTYPES.items()
+    }
+    for name in ("split_start", "term_start", "entry_start"):
+        arrays[name][0] = 0
+    return TreeArrays(**arrays)._replace(
+        codes=np.zeros((n_trees, columns.level_start[-1]), np.int16),
+        level_start=columns.level_start,
+        centre=columns.centre,
+        scale=columns.scale,
+    )

@@ -1,0 +1,75 @@
+"""Drawing bags."""
+
+import numpy as np
+
+from .jit import kernel, step
+from .random import below, uniform
+
+WITHHELD = -1
+
+
+@kernel
+def draw_bags(
+    seeds: np.ndarray,
+    n_draws: np.ndarray,
+    share: float,
+    units: np.ndarray,
+    survival: np.ndarray,
+    unit_counts: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    """Fill ``counts[bag, row]`` with the times that the row is in the bag.
+
+    A bag takes ``n_draws[bag]`` units with replacement or, if that is zero, each
+    unit with probability ``share``. ``units`` gives the unit of each row, and is
+    empty if rows are their own units. Unless ``survival`` is empty, a draw of a
+    row then survives with that probability. A row with no draw left is
+    ``WITHHELD`` if its unit has other rows, because they may be in the bag.
+    """
+    for bag in range(len(seeds)):
+        state = seeds[bag : bag + 1]
+        row_counts = counts[bag]
+        while True:
+            if len(units):
+                _draw_units(state, n_draws[bag], share, unit_counts)
+                for row in range(len(units)):
+                    row_counts[row] = unit_counts[units[row]]
+            else:
+                _draw_units(state, n_draws[bag], share, row_counts)
+            _thin(state, survival, WITHHELD if len(units) else 0, row_counts)
+            if _holds_a_row(row_counts):
+                break
+
+
+@step
+def _draw_units(
+    state: np.ndarray, n_draws: int, share: float, counts: np.ndarray
+) -> None:
+    if n_draws == 0:
+        for unit in range(len(counts)):
+            counts[unit] = uniform(state) < share
+        return
+    for unit in range(len(counts)):
+        counts[unit] = 0
+    for _ in range(n_draws):
+        counts[below(state, len(counts))] += 1
+
+
+@step
+def _thin(
+    state: np.ndarray, survival: np.ndarray, emptied: int, counts: np.ndarray
+) -> None:
+    for row in range(len(survival)):
+        if counts[row] > 0:
+            survivors = 0
+            for _ in range(counts[row]):
+                survivors += uniform(state) < survival[row]
+            counts[row] = survivors if survivors else emptied
+
+
+@step
+def _holds_a_row(counts: np.ndarray) -> bool:
+    row = 0
+    while row < len(counts) and counts[row] <= 0:
+        row += 1
+    return row < len(counts)

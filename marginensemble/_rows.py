@@ -1,0 +1,170 @@
+"""The rows that members learn from, with their labels, weights and groups."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ._input import (
+    Matrix,
+    Schema,
+    read_class_weight,
+    read_groups,
+    read_labels,
+    read_sample_weight,
+    read_table,
+)
+from ._input.limits import check_length
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Training rows, all of positive weight.
+
+    Attributes
+    ----------
+    X : ndarray or csr_array of shape (n_rows, n_features)
+        The encoded matrix.
+    y : ndarray of shape (n_rows,)
+        Class indices.
+    n_classes : int
+        The number of classes, some of which may have no row.
+    n_levels : ndarray of shape (n_features,)
+        The number of codes of each categorical column, and zero for the others.
+    sample_weight : ndarray of shape (n_rows,) or None
+    class_weight : ndarray of shape (n_classes,) or None
+    groups : ndarray of shape (n_rows,) or None
+        Codes of the groups that must not straddle a bag.
+    """
+
+    X: Matrix
+    y: np.ndarray
+    n_classes: int
+    n_levels: np.ndarray
+    sample_weight: np.ndarray | None
+    class_weight: np.ndarray | None
+    groups: np.ndarray | None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, indices: np.ndarray) -> "Rows":
+        """Return some of the rows."""
+        weight, groups = self.sample_weight, self.groups
+        return replace(
+            self,
+            X=self.X[indices],
+            y=self.y[indices],
+            sample_weight=None if weight is None else weight[indices],
+            groups=None if groups is None else groups[indices],
+        )
+
+    def units(self) -> np.ndarray | None:
+        """Number the groups from zero, if there are any."""
+        if self.groups is None:
+            return None
+        return np.unique(self.groups, return_inverse=True)[1]
+
+    def folds(self, n_folds: int, rng: np.random.Generator) -> np.ndarray:
+        """Deal the rows into random folds, keeping each group in one."""
+        folds, units = rng.integers(n_folds, size=len(self)), self.units()
+        return folds if units is None else folds[units]
+
+    def weights(self) -> np.ndarray | None:
+        """Return what each row counts in the program and the out-of-bag score."""
+        return self._weighted_by(1.0)
+
+    def survival(self) -> np.ndarray | None:
+        """Return the chance that a draw of each row stays in its bag.
+
+        Fully grown trees all but ignore weights, so class weights must change the
+        bags. Were they to act there alone, a very rare class would make the bags
+        tiny. So the bags take their square root, and the members the other.
+        """
+        factors = self._class_factors(0.5)
+        return None if factors is None else factors / factors.max()
+
+    def member_weights(self) -> np.ndarray | None:
+        """Return what each draw of a row weighs in a member."""
+        return self._weighted_by(0.5)
+
+    def _class_factors(self, power: float) -> np.ndarray | None:
+        if self.class_weight is None:
+            return None
+        return _unless_equal(self.class_weight[self.y] ** power)
+
+    def _weighted_by(self, power: float) -> np.ndarray | None:
+        weights, factors = _unless_equal(self.sample_weight), self._class_factors(power)
+        if weights is None or factors is None:
+            return factors if weights is None else weights
+        return _unless_equal(weights * factors)
+
+
+def _unless_equal(weights: np.ndarray | None) -> np.ndarray | None:
+    """Scale weights to a mean of one. Equal weights are no weights."""
+    if weights is None or weights.min() == weights.max():
+        return None
+    weights = np.maximum(weights / weights.max(), 1e-100)
+    return weights / weights.mean()
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """All that was passed to ``fit``, and the part of it that carries weight."""
+
+    schema: Schema
+    classes: np.ndarray
+    X: Matrix
+    y: np.ndarray
+    eligible: np.ndarray | None  # the indices of `rows`, unless those are all
+    rows: Rows
+
+    def accuracy(self, shares: np.ndarray) -> float:
+        """Return the weighted accuracy over the rows whose shares are not NaN."""
+        shares = shares if self.eligible is None else shares[self.eligible]
+        weights = self.rows.weights()
+        counted = ~np.isnan(shares[:, 0]) * (1.0 if weights is None else weights)
+        if not counted.any():
+            return np.nan
+        return float(np.average(shares.argmax(axis=1) == self.rows.y, weights=counted))
+
+    def dependence(self) -> list[str]:
+        """Say what, if anything, makes members depend on more than a uniform bag."""
+        origins = (encoding.origin for encoding in self.schema.encodings.values())
+        reasons = {
+            "its rows were weighted": self.eligible is not None
+            or self.rows.member_weights() is not None
+            or self.rows.survival() is not None,
+            "its rows came in groups": self.rows.groups is not None,
+            "its categories were listed from all rows": self.schema.n_levels.any(),
+            "its times or huge integers were shifted using all rows": any(origins),
+        }
+        return [reason for reason, holds in reasons.items() if holds]
+
+
+def read_rows(
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    groups: Any,
+    class_weight: Any,
+    categorical_features: Any,
+) -> TrainingData:
+    """Check and encode the arguments of ``fit``. Rows of no weight teach nothing."""
+    classes, y = read_labels(y)
+    sample_weight = read_sample_weight(sample_weight, len(y))
+    class_weight = read_class_weight(class_weight, classes, y, sample_weight)
+    keep = np.ones(len(y), dtype=bool)
+    if sample_weight is not None:
+        keep &= sample_weight > 0
+    if class_weight is not None:
+        keep &= class_weight[y] > 0
+    eligible = None if keep.all() else np.flatnonzero(keep)
+    schema, X = read_table(X, categorical_features, None if eligible is None else keep)
+    check_length("y", len(y), X.shape[0])
+    groups = read_groups(groups, len(y))
+    rows = Rows(
+        X, y, len(classes), schema.n_levels, sample_weight, class_weight, groups
+    )
+    rows = rows if eligible is None else rows.take(eligible)
+    return TrainingData(schema, classes, X, y, eligible, rows)
