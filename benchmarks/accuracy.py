@@ -70,7 +70,7 @@ def summarise(saved: pd.DataFrame) -> pd.DataFrame:
     )
     if "random_forest" in error:
         reference = error["random_forest"]
-        gain = error.rsub(reference, axis=0).round(9)
+        gain = error.rsub(reference, axis=0).round(4)  # Level to 0.01% is a tie.
         ratio = error.apply(error_ratio, reference=reference)
         table["Error ratio"] = ratio.map("{:.3f}".format)
         table["Wins"], table["Losses"] = (gain > 0).sum(), (gain < 0).sum()
@@ -120,6 +120,7 @@ def _by_set(saved: pd.DataFrame) -> pd.DataFrame:
 def _plot(means: dict[str, pd.DataFrame], path: Path) -> None:
     try:
         from matplotlib.figure import Figure
+        from matplotlib.ticker import LogLocator
     except ImportError:
         note("Skipping the plot: matplotlib is not installed.")
         return
@@ -145,6 +146,9 @@ def _plot(means: dict[str, pd.DataFrame], path: Path) -> None:
             xlabel="Fit time in seconds (geometric mean)",
             ylabel="Mean test error in percent",
         )
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_formatter("")
         axes.margins(0.18, 0.1)
         axes.grid(alpha=0.3)
     figure.savefig(path, dpi=130)

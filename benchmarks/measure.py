@@ -88,9 +88,9 @@ def measure(call: Callable[[], Any], budget: float = 0.3) -> tuple[Any, float, f
 def warm_up(model: Model, threads: int, X: Any = None, y: Any = None) -> None:
     """Import, compile and start threads by fitting a few rows of ``X`` or any table."""
     if X is None:
-        X, y = make_table(60, 6, 2, levels=(3,), missing=0.1)
-    # Two classes are enough, and spare boosters a model for each of the others.
-    few = np.concatenate([np.flatnonzero(y == c)[:30] for c in np.unique(y)[:2]])
+        X, y = make_table(90, 8, 3, levels=(3,), missing=0.1)
+    # Three classes are enough, and spare boosters a model for each of the others.
+    few = np.concatenate([np.flatnonzero(y == c)[:30] for c in np.unique(y)[:3]])
     X, _ = model.encode(rows(X, few), rows(X, few))
     model.make(n_jobs=threads, random_state=0).fit(X, y[few]).predict_proba(X)
 

@@ -46,7 +46,7 @@ def one_hot_imputed(train: Any, test: Any) -> Pair:
     train, test = one_hot(train, test)
     if not (np.isnan(train).any() or np.isnan(test).any()):
         return train, test
-    imputer = SimpleImputer(strategy="median")
+    imputer = SimpleImputer(strategy="median", keep_empty_features=True)
     return imputer.fit_transform(train), imputer.transform(test)
 
 

@@ -47,14 +47,14 @@ def _generated(
 
 
 def _growth(
-    rows: int = 4000, columns: int = 20, classes: int = 10, levels: int = 100
+    rows: int = 2000, columns: int = 20, classes: int = 10, levels: int = 100
 ) -> Case:
     return _generated(rows, columns, classes, levels=[levels] * 4, models=OURS)
 
 
 GROWTH = {
     "growth_base": _growth(),
-    "growth_rows": _growth(rows=40_000),
+    "growth_rows": _growth(rows=20_000),
     "growth_columns": _growth(columns=200),
     "growth_classes": _growth(classes=100),
     "growth_levels": _growth(levels=1000),

@@ -15,6 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks import accuracy, datasets, measure, models, report, scale, table3
 from benchmarks.__main__ import THREAD_VARIABLES, main
+from marginensemble import MarginSubspaceClassifier
 
 
 def write_set(folder, frame, **entry):
@@ -187,6 +188,18 @@ def test_table3_shows_scikit_learns_error_beside_the_printed_one(
     errors = 100 * (1 - scores)
     expected = f"{errors.mean():.1f} ± {errors.std(ddof=1):.1f} [12.3]"
     assert cells(text, "toy") == [expected]
+
+
+def test_the_leaking_column_takes_subspaces_but_no_trees_from_the_full_fit():
+    X, y = datasets.make_table(80, 6)
+    source = MarginSubspaceClassifier(
+        DecisionTreeClassifier(), n_estimators=9, n_subspaces=4, random_state=0
+    ).fit(X, y)
+    regrown = table3._Regrown(source, n_jobs=1, random_state=0).fit(X, 1 - y)
+    features = [f for part in regrown.parts for f in part.estimators_features_]
+    expected = source.estimators_features_
+    assert sorted(map(list, features)) == sorted(map(list, expected))
+    assert np.mean(regrown.predict_proba(X).argmax(axis=1) == 1 - y) > 0.9
 
 
 def test_a_peer_that_is_not_installed_is_skipped_with_a_note(command, monkeypatch):
