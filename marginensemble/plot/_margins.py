@@ -119,10 +119,10 @@ class MarginDistributionDisplay:
         ]
         ax.axvline(0, color="grey", linestyle=":", linewidth=1)
         ax.set(xlabel="Margin", ylabel="Share of rows with at most this margin")
-        add_legend(ax, "upper left")
+        title = "Share at or below 0"
         if len(shown) < len(classes):
-            title = f"The {len(shown)} worst of {len(classes)} classes"
-            ax.get_legend().set_title(title, prop={"size": "small"})
+            title += f"\n(the {len(shown)} worst of {len(classes)} classes)"
+        add_legend(ax, "best", title=title, title_fontsize="small", alignment="left")
         self.ax_, self.figure_ = ax, ax.figure
         return self
 
@@ -147,7 +147,7 @@ def _draw_distribution(
     ax: Any, margins: np.ndarray, span: tuple[float, float], name: Any, style: dict
 ) -> Any:
     steps = np.concatenate([span[:1], np.unique(margins), span[1:]])
-    label = f"{shorten(name, 28)}: {margin_distribution(margins, 0):.1%} at or below 0"
+    label = f"{shorten(name, 22)}: {margin_distribution(margins, 0):.1%}"
     style = {"drawstyle": "steps-post", "label": label} | style
     return ax.plot(steps, margin_distribution(margins, steps), **style)[0]
 

@@ -11,7 +11,7 @@ from ._canvas import LITERAL, add_legend, get_axes, shorten
 
 _AXIS_LABELS = {
     "subspace": "Weight of the subspace",
-    "feature": "Weight of the subspaces that hold the feature",
+    "feature": "Weight of the feature's subspaces",
     "style": "Weight of the style's subspaces",
 }
 
@@ -233,7 +233,7 @@ def _membership(estimator: Any, by: str) -> tuple[Any, np.ndarray]:
         return names, names[:, None] == np.asarray(styles)
     if by == "subspace":
         titles = [
-            f"{index}: {style}, {len(columns)} of {estimator.n_features_in_}"
+            f"{index}: {style}, {len(columns):,} features"
             for index, (style, columns) in enumerate(
                 zip(styles, subspaces, strict=True)
             )
