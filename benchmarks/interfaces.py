@@ -154,7 +154,9 @@ def report(run: Run, saved: pd.DataFrame) -> Iterator[str]:
     memory = saved["peak_mb"].map(lambda mb: "" if np.isnan(mb) else f" ({mb:.0f} MB)")
     cells = saved.assign(cell=saved["s"].map(duration) + memory)
     table = cells.pivot(index="interface", columns="model", values="cell")
-    table = table.loc[saved.sort_values("set", kind="stable")["interface"].unique()]
+    places = saved.assign(place=saved.groupby(["set", "model"]).cumcount())
+    places = places.groupby("interface")[["set", "place"]].max()
+    table = table.loc[places.sort_values(["set", "place"]).index]
     errors = saved.groupby("model")["error"].mean()
     table.loc["Test error"] = errors.map("{:.2%}".format, na_action="ignore")
     labels = {key: model.label for key, model in MODELS.items() if key in table}
