@@ -1,6 +1,6 @@
 """Margin-weighted subspace ensembles and margin bounds for scikit-learn."""
 
-from . import bounds, margins, plot, theory, weights
+from . import bounds, export, margins, plot, theory, weights
 from ._forest import MarginForestClassifier
 from ._prune import prune
 from ._subspace import MarginSubspaceClassifier
@@ -11,6 +11,7 @@ __all__ = [
     "MarginForestClassifier",
     "MarginSubspaceClassifier",
     "bounds",
+    "export",
     "margins",
     "plot",
     "prune",

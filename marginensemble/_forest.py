@@ -133,6 +133,7 @@ class MarginForestClassifier(MarginEnsemble):
         | NONE,
     }
     _default_gammas = (0.1, 0.2, 0.35, 0.5, 0.7)
+    _n_finalists = 10
     _shared_learning = ("its trees search columns ranked and scaled on all rows",)
 
     def __init__(

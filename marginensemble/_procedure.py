@@ -1,4 +1,4 @@
-"""Steps 2 and 5 of the method: growing the pilot and the committee."""
+"""Growing bagged members in parallel, for the pilot and for the committee."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +16,6 @@ from ._sampling import Bags, bag_share, plan_bags
 from ._spaces import Space
 
 _WORK_PER_TASK = 2**21  # rows times members times root width: a fraction of a second
-_MOST_CLASSES_TO_COUNT = 64
 
 
 class Grower(Protocol):
@@ -80,36 +79,6 @@ def _grow_batch(
     grower: Grower, spaces: np.ndarray, bags: Bags, seeds: np.ndarray
 ) -> Any:
     return grower.grow(spaces, bags.counts(), seeds)
-
-
-def run_pilot(
-    nursery: Nursery, rows: Rows, n_members: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Bag members in each space, and count their out-of-bag votes.
-
-    Returns votes of shape (n_spaces, n_rows, n_classes), and the rows' classes.
-    """
-    spaces = np.repeat(np.arange(len(nursery.spaces)), n_members)
-    pilot, bags = nursery.grow(rows, spaces, rng, "pilot")
-    votes, y = pilot.votes(rows.X, bags.out_of_bag()), rows.y
-    if rows.n_classes > _MOST_CLASSES_TO_COUNT:
-        votes, y = _number_classes_by_row(votes, y)
-    shape = (len(nursery.spaces), len(y), max(votes.max(), y.max(), 1) + 1)
-    members, voted = np.nonzero(votes >= 0)
-    cells = (spaces[members] * shape[1] + voted) * shape[2] + votes[members, voted]
-    return np.bincount(cells, minlength=np.prod(shape)).reshape(shape), y
-
-
-def _number_classes_by_row(
-    votes: np.ndarray, y: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Leave out, row by row, the classes that got no vote. No margin changes."""
-    named = np.vstack([y, np.where(votes < 0, y, votes)])
-    order = np.argsort(named, axis=0)
-    ordered = np.take_along_axis(named, order, axis=0)
-    ranks = (np.diff(ordered, axis=0, prepend=ordered[:1]) > 0).cumsum(axis=0)
-    np.put_along_axis(named, order, ranks, axis=0)
-    return np.where(votes < 0, -1, named[1:]), named[0]
 
 
 def seat_members(

@@ -1,72 +1,118 @@
-"""Solving program (41) through its dual."""
+"""Solving program (41) quickly, and exactly, with HiGHS.
+
+A row's shortfall is the largest of a few linear *pieces* in the weights: zero, and
+gamma less its lead over each rival. Near any given weights most rows have one clear
+largest piece, and so add only a constant to the dual program. The solver is shown the
+close contests alone, and again with more pieces if one that was left out turns out
+largest. What it is shown never overstates a shortfall, so the last answer is optimal.
+"""
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
-_TOLERANCE = 1e-7
+_TOLERANCE = 1e-9
+_CONTESTS = 300  # pieces to add at a time; fewer save little of linprog's overhead
 
 
 class Program:
+    """The program for one set of votes, to be solved at any gamma."""
+
     def __init__(self, votes: np.ndarray, y: np.ndarray, costs: np.ndarray) -> None:
         self.n_spaces = len(votes)
-        n_votes = votes.sum(axis=2)
-        kept = n_votes.any(axis=0) & (costs > 0)
-        votes, n_votes, y = votes[:, kept], n_votes[:, kept], y[kept]
-        self.costs = costs[kept]
-        own = (np.arange(len(y)), y)
-        is_rival = votes.any(axis=0)
-        is_rival[own] = False
-        unopposed = ~is_rival.any(axis=1)
-        is_rival[own] = unopposed
-        self.rows, rivals = np.nonzero(is_rival)
-        leads = (
-            votes[:, *own][:, self.rows]
-            - votes[:, self.rows, rivals] * ~unopposed[self.rows]
-        )
-        n_votes = n_votes[:, self.rows]
+        has_votes = votes.any(axis=0)
+        kept = np.flatnonzero(has_votes.any(axis=1) & (costs > 0))
+        self._costs, y = costs[kept], y[kept]
+        # The row's own class stands for the piece that is zero. A rival without votes
+        # matters only where no rival has any, and then the lead is 1 in every space.
+        is_piece = has_votes[kept]
+        is_piece[np.arange(len(y)), y] = True
+        self._rows, classes = np.nonzero(is_piece)
+        self._first = np.flatnonzero(np.diff(self._rows, prepend=-1))
+        self._is_rival = classes != y[self._rows]
+        rows = kept[self._rows]
+        n_votes = np.einsum("src->rs", votes)[rows]
+        leads = (votes[:, rows, y[self._rows]] - votes[:, rows, classes]).T
         voted = n_votes > 0
         leads /= np.where(voted, n_votes, 1)
-        self.leads = np.where(
-            voted, leads, leads.sum(axis=0) / voted.sum(axis=0)
-        ).T.copy()
-        self.first = np.flatnonzero(np.diff(self.rows, prepend=-1))
+        pooled = leads.sum(axis=1, keepdims=True) / voted.sum(axis=1, keepdims=True)
+        self._leads = np.ascontiguousarray(np.where(voted, leads, pooled))
+        self._guess = np.full(self.n_spaces, 1 / self.n_spaces)
 
-    def total(self, values):
-        return float((values * self.costs).sum())
+    def margins(self, weights: np.ndarray) -> np.ndarray:
+        """Return the margin of each row that counts, in the mixture of spaces."""
+        leads = np.where(self._is_rival, self._mix(weights), 1.0)
+        return np.minimum.reduceat(leads, self._first).clip(-1, 1)
 
-    def mean(self, values):
-        return self.total(values) / self.costs.sum() if len(values) else np.nan
+    def total(self, values: np.ndarray) -> float:
+        """Return the weighted sum of a value for each of those rows."""
+        return float((values * self._costs).sum())
 
-    def margins(self, weights):
-        return np.minimum.reduceat(
-            np.einsum("ps,s", self.leads, weights), self.first
-        ).clip(-1, 1)
+    def mean(self, values: np.ndarray) -> float:
+        """Return the weighted mean, or NaN if there are no rows."""
+        return self.total(values) / self._costs.sum() if len(values) else np.nan
 
-    def solve(self, gamma):
-        w = np.full(self.n_spaces, 1 / self.n_spaces)
-        use = np.flatnonzero(self.leads.min(axis=1) < gamma)
-        if not len(use):
-            return w
-        rows = self.rows[use]
-        c = self.costs / self.costs.mean()
-        multi = np.flatnonzero(np.bincount(rows)[rows] > 1)
-        ur, inv = np.unique(rows[multi], return_inverse=True)
-        A = sparse.vstack(
-            [
-                sparse.csr_array(np.c_[self.leads[use].T, -np.ones(self.n_spaces)]),
-                sparse.csr_array(
-                    (np.ones(len(multi)), (inv, multi)), shape=(len(ur), len(use) + 1)
-                ),
-            ]
-        )
-        r = linprog(
-            np.r_[np.full(len(use), -gamma), 1],
-            A,
-            np.r_[np.zeros(self.n_spaces), c[ur]],
-            bounds=np.c_[np.r_[np.zeros(len(use)), -np.inf], np.r_[c[rows], np.inf]],
-            method="highs-ds",
-            options={"presolve": False},
-        )
-        w = np.maximum(-r.ineqlin.marginals[: self.n_spaces], 0)
-        return w / w.sum()
+    def solve(self, gamma: float) -> np.ndarray:
+        """Return optimal weights, starting from those of the last call."""
+        weights, targets = self._guess, gamma * self._is_rival
+        shown = np.zeros(len(self._rows), dtype=bool)
+        while len(shown):
+            values = targets - self._mix(weights)
+            gaps = np.maximum.reduceat(values, self._first)[self._rows] - values
+            hidden = np.minimum.reduceat(np.where(shown, gaps, np.inf), self._first)
+            if hidden.max() <= _TOLERANCE:
+                break
+            shown |= gaps == 0
+            if not shown.all():
+                n_close = min(_CONTESTS, np.count_nonzero(~shown)) - 1
+                shown |= gaps <= np.partition(gaps[~shown], n_close)[n_close]
+            pieces = targets[shown, None] - self._leads[shown]
+            weights = _minimise(pieces, self._rows[shown], self._costs)
+        self._guess = weights
+        return weights
+
+    def _mix(self, weights: np.ndarray) -> np.ndarray:
+        # Not BLAS, which would start threads and may round differently with them.
+        return np.einsum("ps,s->p", self._leads, weights)
+
+
+def _minimise(pieces: np.ndarray, rows: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """Minimise over the simplex the sum of each row's cost times its largest piece.
+
+    The dual has one constraint for each space, whose multipliers are the weights. A
+    row's first piece is a constant in it, and each further piece is a variable from
+    zero to the row's cost. Only a row with several of those adds a constraint.
+    """
+    n_spaces, costs = pieces.shape[1], costs / costs.mean()
+    is_first = np.diff(rows, prepend=-1) > 0
+    base, owners = pieces[is_first], rows[~is_first]
+    excess = pieces[~is_first] - base[owners]
+    can_win = excess.max(axis=1) > 0
+    excess, owners = excess[can_win], owners[can_win]
+    tied = np.flatnonzero(np.bincount(owners)[owners] > 1)
+    contested, constraints = np.unique(owners[tied], return_inverse=True)
+
+    spaces = np.vstack([-excess, np.ones(n_spaces)]).T
+    entries = np.nonzero(spaces)
+    matrix = sparse.coo_array(
+        (
+            np.concatenate([spaces[entries], np.ones(len(tied))]),
+            (np.r_[entries[0], n_spaces + constraints], np.r_[entries[1], tied]),
+        ),
+        shape=(n_spaces + len(contested), len(owners) + 1),
+    )
+    bounds = np.zeros((len(owners) + 1, 2))
+    bounds[:-1, 1], bounds[-1] = costs[owners], (-np.inf, np.inf)
+    result = linprog(
+        np.append(np.zeros(len(owners)), -1.0),
+        matrix,
+        np.concatenate([np.einsum("rs,r->s", base, costs), costs[contested]]),
+        bounds=bounds,
+        method="highs-ds",
+        options={"presolve": False},
+    )
+    if not result.success:
+        raise RuntimeError(f"HiGHS could not weight the spaces: {result.message}")
+    weights = -result.ineqlin.marginals[:n_spaces]
+    weights[weights < _TOLERANCE] = 0.0
+    return weights / weights.sum()

@@ -109,15 +109,14 @@ def _workspace(columns: Columns, n_rows: int, n_classes: int) -> Workspace:
         codes=np.empty(N_FOLDS * columns.level_start[-1], np.int16),
         code_start=N_FOLDS * columns.level_start,
         place=np.zeros(n_rows, np.int32),
-        keys=np.empty(n_rows + n_classes, np.int32),
         labels=np.empty(n_rows + n_classes, np.uint16),
         weights=np.empty(n_rows + n_classes, np.int64),
     )
     histogram = Histogram(
-        weights=np.zeros((N_BUCKETS + 1) * n_classes, np.int64),
+        weights=np.zeros(N_BUCKETS * n_classes, np.int64),
         sizes=np.zeros(N_BUCKETS, np.int64),
         occupied=np.empty(N_BUCKETS, np.uint8),
-        sums=np.empty((4, N_BUCKETS)),
+        left=np.empty(n_classes, np.int64),
     )
     direction = Direction(
         columns=np.empty(MAX_TERMS, np.uint32),
@@ -129,7 +128,8 @@ def _workspace(columns: Columns, n_rows: int, n_classes: int) -> Workspace:
         matrix=np.empty((MAX_TERMS, MAX_TERMS)),
     )
     room = _room(n_rows + 1, n_classes)
-    return Workspace(table, histogram, direction, room, np.empty(1, np.uint64))
+    keys = np.empty((2, n_rows + n_classes), np.int32)
+    return Workspace(table, histogram, direction, room, keys, np.empty(1, np.uint64))
 
 
 def _empty_trees(

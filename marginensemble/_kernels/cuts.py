@@ -23,22 +23,30 @@ _BIT_OF_PRODUCT = np.argsort([(_DE_BRUIJN << bit) % 2**64 >> 58 for bit in range
 
 
 class Sample(NamedTuple):
-    """Rows to be cut. The last entry stands for as many as `n_rows` leaves over."""
+    """Rows to be cut, with one entry for each unless the column is thin.
+
+    Then the zeros of each class share an entry, and the last counts for all of them.
+    """
 
     keys: np.ndarray  # int32
     labels: np.ndarray  # uint16, indices into totals
     weights: np.ndarray  # int64, so that sums and differences are exact
     totals: np.ndarray  # int64, the weight of each class present
     n_rows: int
+    is_whole: bool  # whether the entries are the node's rows, in order of class
+    low: int  # the least key that is not missing
+    high: int
+    has_missing: bool
+    varies: bool
 
 
 class Histogram(NamedTuple):
     """Scratch. `weights` and `sizes` are all zeros between searches."""
 
-    weights: np.ndarray  # int64 (N_BUCKETS * n_classes,)
+    weights: np.ndarray  # int64 (n_classes * N_BUCKETS,)
     sizes: np.ndarray  # int64 (N_BUCKETS,), rows in each bucket
     occupied: np.ndarray  # uint8 (N_BUCKETS,), the buckets in use
-    sums: np.ndarray  # float64 (4, N_BUCKETS), for scoring the gaps
+    left: np.ndarray  # int64 (n_classes,), the weights on the left of a cut
 
 
 class Cut(NamedTuple):
@@ -58,18 +66,6 @@ def no_cut() -> Cut:
 
 
 @step
-def key_range(keys: np.ndarray) -> tuple[int, int, bool]:
-    """Return the least and greatest keys not missing, and whether all are equal."""
-    least, low, high = BEYOND_KEYS, BEYOND_KEYS, 0
-    for i in range(len(keys)):
-        key = keys[i]
-        least = min(least, key)
-        low = min(low, key if key != MISSING_KEY else BEYOND_KEYS)
-        high = max(high, key)
-    return low, high, least == high
-
-
-@step
 def zoom_onto(low: int, high: int) -> int:
     """Return the zoom that spreads a range of keys over the buckets in view."""
     if high - low < _N_IN_VIEW:
@@ -81,27 +77,42 @@ def zoom_onto(low: int, high: int) -> int:
 def search(
     sample: Sample, low: int, zoom: int, rules: Any, histogram: Histogram
 ) -> Cut:
-    """Return the best cut between buckets, the first of which starts at `low`.
-
-    A zoom of 1 leaves two buckets, and so scores the cut at `low` alone.
-    """
+    """Return the best cut between buckets, the first of which starts at `low`."""
     mask = _count(sample, low, zoom, histogram)
     occupied = histogram.occupied[: _list_buckets(mask, histogram.occupied)]
-    has_missing = histogram.sizes[0] > 0
-    score, gap = _best_gap(sample, occupied, rules, histogram)
-    missing_right = False
-    if has_missing:  # they came first so far; try them last
-        _rotate(occupied)
-        other_score, other_gap = _best_gap(sample, occupied, rules, histogram)
-        if other_score >= score:
-            score, gap, missing_right = other_score, other_gap, True
-        else:
-            gap = max(gap - 1, 0)
+    score, gap, missing_right = -np.inf, 0, False
+    for is_last in range(1 + sample.has_missing):  # missing keys come first, then last
+        if is_last:
+            _rotate(occupied)
+        trial_score, trial_gap = _best_gap(sample, occupied, rules, histogram)
+        if trial_score >= score:
+            score, gap, missing_right = trial_score, trial_gap, is_last == 1
+        elif gap:
+            gap -= 1  # the same gap after rotating
     cut = no_cut()
     if score > -np.inf:
         cut = _cut_after(occupied, gap, score, missing_right, low, zoom, histogram)
     _clear(occupied, len(sample.totals), histogram)
     return cut
+
+
+@step
+def cut_at(sample: Sample, key: int, rules: Any, histogram: Histogram) -> Cut:
+    """Score the cut below one key, with the missing keys on their better side."""
+    if sample.has_missing or not sample.is_whole:
+        cut = search(sample, key, 1, rules, histogram)  # a zoom of 1 leaves two buckets
+        return Cut(cut.score, cut.key, cut.missing_right, False, 0, 0)
+    left, weight, n_left = histogram.left, 0, 0
+    for i in range(len(sample.keys)):
+        is_left = sample.keys[i] < key
+        weight += sample.weights[i] * is_left
+        n_left += is_left
+        left[sample.labels[i]] = weight  # up to the end of this class
+    if min(n_left, sample.n_rows - n_left) < rules.min_leaf:
+        return no_cut()
+    for label in range(len(sample.totals) - 1, 0, -1):
+        left[label] -= left[label - 1]
+    return Cut(_score(left, sample.totals, rules.entropy), key, False, False, 0, 0)
 
 
 @step
@@ -154,32 +165,44 @@ def purity(terms: float, weight: float, entropy: bool) -> float:
 
 
 @step
+def _score(left: np.ndarray, totals: np.ndarray, entropy: bool) -> float:
+    """Return the sum of both sides' purities, given the class weights on the left."""
+    if len(totals) == 2 and not entropy:  # the usual case, without a loop
+        a, b = float(left[0]), float(left[1])
+        c, d = float(totals[0] - left[0]), float(totals[1] - left[1])
+        return (a * a + b * b) / (a + b) + (c * c + d * d) / (c + d)
+    left_weight = right_weight = left_terms = right_terms = 0.0
+    for label in range(len(totals)):
+        on_left, on_right = float(left[label]), float(totals[label] - left[label])
+        left_weight += on_left
+        right_weight += on_right
+        left_terms += purity_term(on_left, entropy)
+        right_terms += purity_term(on_right, entropy)
+    right_purity = purity(right_terms, right_weight, entropy)
+    return purity(left_terms, left_weight, entropy) + right_purity
+
+
+@step
 def _best_gap(
     sample: Sample, buckets: np.ndarray, rules: Any, histogram: Histogram
 ) -> tuple[float, int]:
     """Score sending ``buckets[:gap + 1]`` left, for each gap, and return the best."""
     best_score, best_gap, n_left = -np.inf, 0, 0
-    n_classes = len(sample.totals)
-    running = histogram.weights[len(histogram.weights) - n_classes :]
+    left, weights, n_classes = histogram.left, histogram.weights, len(sample.totals)
     for label in range(n_classes):
-        running[label] = 0
+        left[label] = 0
     for gap in range(len(buckets) - 1):
         bucket = buckets[gap]
         n_left += histogram.sizes[bucket]
-        left_weight = right_weight = left_terms = right_terms = 0.0
-        for label in range(n_classes):
-            running[label] += histogram.weights[label * N_BUCKETS + bucket]
-            left = float(running[label])
-            right = float(sample.totals[label] - running[label])
-            left_weight += left
-            right_weight += right
-            left_terms += purity_term(left, rules.entropy)
-            right_terms += purity_term(right, rules.entropy)
-        score = purity(left_terms, left_weight, rules.entropy)
-        score += purity(right_terms, right_weight, rules.entropy)
-        allowed = min(n_left, sample.n_rows - n_left) >= rules.min_leaf
-        if allowed & (score > best_score):
-            best_score, best_gap = score, gap
+        left[0] += weights[bucket]
+        left[1] += weights[N_BUCKETS + bucket]
+        for label in range(2, n_classes):
+            left[label] += weights[label * N_BUCKETS + bucket]
+        score = _score(left, sample.totals, rules.entropy)
+        is_allowed = min(n_left, sample.n_rows - n_left) >= rules.min_leaf
+        is_best = is_allowed & (score > best_score)
+        best_score = score if is_best else best_score
+        best_gap = gap if is_best else best_gap
     return best_score, best_gap
 
 
@@ -217,6 +240,6 @@ def _cut_after(
 def _clear(buckets: np.ndarray, n_classes: int, histogram: Histogram) -> None:
     for bucket in buckets:
         histogram.sizes[bucket] = 0
-    for label in range(n_classes):
-        for bucket in buckets:
+        histogram.weights[bucket] = histogram.weights[N_BUCKETS + bucket] = 0
+        for label in range(2, n_classes):
             histogram.weights[label * N_BUCKETS + bucket] = 0

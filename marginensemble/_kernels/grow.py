@@ -181,7 +181,7 @@ def _write_split(
 ) -> int:
     """Record the split and divide the node's rows. Return how many go left."""
     table, direction, column = work.table, work.direction, split.column
-    keys, n_terms = table.keys[: len(node.rows)], 0
+    keys, n_terms = work.keys[split.slot, : len(node.rows)], 0
     lower, upper, has_missing = neighbours(keys, split.cut)
     if column == PROJECTION:
         n_terms, threshold = split.n_terms, (lower + upper) // 2 - PROJECTION_TO_KEY

@@ -11,6 +11,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # reference counts would cost more than the work in a small node, and would make
 # threads fight over every array that they share.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "nogil": True}
+# Python never calls a step, and wrappers for that would take seconds to compile.
+_INNER_OPTIONS = dict.fromkeys(
+    ("forceinline", "no_cpython_wrapper", "no_cfunc_wrapper"), True
+)
 
 
 def kernel(function: Function) -> Function:
@@ -23,4 +27,4 @@ def kernel(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """Compile a function into the kernels that call it."""
-    return cast(Function, njit(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, njit(**_OPTIONS, **_INNER_OPTIONS)(function))

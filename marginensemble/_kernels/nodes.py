@@ -33,8 +33,7 @@ class Table(NamedTuple):
     codes: np.ndarray  # int16, this tree's code for each key of a categorical column
     code_start: np.ndarray  # int64 (n_features + 1,), into codes
     place: np.ndarray  # int32 (n_rows,), where each row was last seen in a node
-    keys: np.ndarray  # int32 (n_rows + n_classes,)
-    labels: np.ndarray  # uint16, the same length
+    labels: np.ndarray  # uint16 (n_rows + n_classes,), of a thin column's entries
     weights: np.ndarray  # int64, the same length
 
 
@@ -97,26 +96,44 @@ def is_categorical(table: Table, column: int) -> bool:
 
 
 @step
-def whole_sample(table: Table, node: Node) -> Sample:
-    """Return the node's rows with ``table.keys`` as their keys."""
+def whole_sample(node: Node, keys: np.ndarray) -> Sample:
+    """Pair the node's rows with their keys."""
     n_rows = len(node.rows)
-    return Sample(table.keys[:n_rows], node.labels, node.weights, node.totals, n_rows)
+    return _sample(keys[:n_rows], node.labels, node.weights, node, True)
 
 
 @step
-def read_column(table: Table, column: int, node: Node, in_order: bool) -> Sample:
-    """Return the node's keys in a column: one for each row, if `in_order`."""
-    columns, sample = table.columns, whole_sample(table, node)
-    first, stop = columns.thin_start[column], columns.thin_start[column + 1]
+def _sample(
+    keys: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    node: Node,
+    is_whole: bool,
+) -> Sample:
+    least, low, high = np.int32(BEYOND_KEYS), np.uint32(BEYOND_KEYS - 1), np.int32(0)
+    for i in range(len(keys)):
+        least, high = min(least, keys[i]), max(high, keys[i])
+        low = min(low, np.uint32(keys[i] - 1))  # a missing key wraps round
+    span = (low + 1, int(high), least == MISSING_KEY, least < high)
+    return Sample(keys, labels, weights, node.totals, len(node.rows), is_whole, *span)
+
+
+@step
+def read_column(
+    table: Table, column: int, node: Node, keys: np.ndarray, whole: bool
+) -> Sample:
+    """Return the node's keys in a column: one for each row, at least if `whole`."""
+    columns = table.columns
+    n_entries = columns.thin_start[column + 1] - columns.thin_start[column]
     is_stored = columns.cell_start[column] >= 0
-    is_short = columns.zero_key[column] > 0 and stop - first < len(node.rows)
-    if is_stored and (in_order or not is_short):
-        _read_stored(table, column, node.rows, sample.keys)
-    elif in_order:
-        _spread_thin(table, column, node, sample.keys)
+    is_short = columns.zero_key[column] > 0 and n_entries < len(node.rows)
+    if not whole and (is_short or not is_stored):
+        return _read_thin(table, column, node, keys)
+    if is_stored:
+        _read_stored(table, column, node.rows, keys)
     else:
-        sample = _read_thin(table, column, node)
-    return sample
+        _spread_thin(table, column, node, keys)
+    return whole_sample(node, keys)
 
 
 @step
@@ -159,7 +176,7 @@ def _find(table: Table, node: Node, row: int) -> int:
 @step
 def _spread_thin(table: Table, column: int, node: Node, keys: np.ndarray) -> None:
     columns = table.columns
-    for i in range(len(keys)):
+    for i in range(len(node.rows)):
         keys[i] = columns.zero_key[column]
     for entry in range(columns.thin_start[column], columns.thin_start[column + 1]):
         place = _find(table, node, columns.thin_rows[entry])
@@ -168,29 +185,29 @@ def _spread_thin(table: Table, column: int, node: Node, keys: np.ndarray) -> Non
 
 
 @step
-def _read_thin(table: Table, column: int, node: Node) -> Sample:
+def _read_thin(table: Table, column: int, node: Node, keys: np.ndarray) -> Sample:
     """List the node's non-zero rows, then one entry a class for all of its zeros."""
     columns, count = table.columns, 0
     first, stop = columns.thin_start[column], columns.thin_start[column + 1]
-    rows, keys = columns.thin_rows[first:stop], columns.thin_keys[first:stop]
+    rows, thin_keys = columns.thin_rows[first:stop], columns.thin_keys[first:stop]
     for entry in range(len(rows)):
         place = _find(table, node, rows[entry])
         if place >= 0:
-            table.keys[count] = keys[entry]
+            keys[count] = thin_keys[entry]
             table.labels[count] = node.labels[place]
             table.weights[count] = node.weights[place]
             count += 1
     n_listed = count
     if 0 < n_listed < len(node.rows):
         for label in range(len(node.totals)):
-            table.keys[count] = columns.zero_key[column]
+            keys[count] = columns.zero_key[column]
             table.labels[count] = label
             table.weights[count] = node.totals[label]
             count += 1
         for i in range(n_listed):
             table.weights[n_listed + table.labels[i]] -= table.weights[i]
     labels, weights = table.labels[:count], table.weights[:count]
-    return Sample(table.keys[:count], labels, weights, node.totals, len(node.rows))
+    return _sample(keys[:count], labels, weights, node, False)
 
 
 @step

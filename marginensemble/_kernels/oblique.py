@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .cuts import Sample
 from .jit import step
-from .nodes import Node, Table, read_scores
+from .nodes import Node, Table, read_scores, whole_sample
 from .random import below
 
 MAX_TERMS = 32
@@ -158,15 +159,18 @@ def _round_weights(direction: Direction, n_terms: int) -> int:
 
 
 @step
-def project(table: Table, rows: np.ndarray, direction: Direction, n_terms: int) -> None:
-    """Write the rows' projections to ``table.keys``, a cacheful of rows at a time."""
-    for start in range(0, len(rows), _ROWS_PER_BLOCK):
-        block = rows[start : start + _ROWS_PER_BLOCK]
-        keys, scores = table.keys[start:], direction.scores[0]
-        for i in range(len(block)):
-            keys[i] = PROJECTION_TO_KEY
+def project(
+    table: Table, node: Node, direction: Direction, n_terms: int, keys: np.ndarray
+) -> Sample:
+    """Return the rows' projections as keys, working on a cacheful of rows at a time."""
+    for start in range(0, len(node.rows), _ROWS_PER_BLOCK):
+        rows = node.rows[start : start + _ROWS_PER_BLOCK]
+        sums, scores = keys[start:], direction.scores[0]
+        for i in range(len(rows)):
+            sums[i] = PROJECTION_TO_KEY
         for term in range(n_terms):
-            read_scores(table, direction.columns[term], block, scores)
+            read_scores(table, direction.columns[term], rows, scores)
             weight = direction.weights[term]
-            for i in range(len(block)):
-                keys[i] += weight * scores[i]
+            for i in range(len(rows)):
+                sums[i] += weight * scores[i]
+    return whole_sample(node, keys)

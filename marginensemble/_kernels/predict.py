@@ -1,4 +1,8 @@
-"""Sending rows down packed trees."""
+"""Sending rows down packed trees.
+
+A block of rows goes down one tree at a time, and is divided at each split that it
+reaches. So a split is read, and its kind told, once for all of its rows.
+"""
 
 from typing import NamedTuple
 
@@ -11,10 +15,10 @@ from .jit import kernel, step
 class Block(NamedTuple):
     """Scratch for the rows that descend together."""
 
-    scores: np.ndarray  # int16 (n_rows, n_features), what projections add up
-    nodes: np.ndarray  # int32 (n_rows,), where each row is
-    voters: np.ndarray  # uint32 (n_rows,), the rows that the tree votes on
-    moving: np.ndarray  # uint32 (n_rows,), those of them not yet in a leaf
+    scores: np.ndarray  # int16 (n_features, n_rows), what projections add up
+    rows: np.ndarray  # uint32 (2, n_rows), each node's rows side by side; and room
+    sums: np.ndarray  # int32 (n_rows,), projections
+    pending: np.ndarray  # int32 (n_rows, 3): child, start, stop
 
 
 @step
@@ -56,104 +60,113 @@ def vote(
     ``hard[row]`` and noted in ``votes[tree, row]``, wherever ``mask[tree, row]``.
     Any of these four may be empty, and is then left out.
     """
-    for row in range(len(X)):
-        for column in scaled:
-            block.scores[row, column] = score(
-                X[row, column], trees.centre[column], trees.scale[column]
-            )
+    for column in scaled:
+        centre, scale = trees.centre[column], trees.scale[column]
+        for row in range(len(X)):
+            block.scores[column, row] = score(X[row, column], centre, scale)
+    soft, hard, rows, pending = soft[first:], hard[first:], block.rows[0], block.pending
     for tree in range(len(trees.split_start) - 1):
-        n_voters = _choose_voters(mask, tree, first, block.voters[: len(X)])
-        voters = block.voters[:n_voters]
+        start, stop = 0, _choose_rows(mask, tree, first, rows[: len(X)])
         for column in categorical:
             codes = trees.codes[tree, trees.level_start[column] :]
-            for row in voters:
-                block.scores[row, column] = codes[np.uint32(X[row, column])]
-        _descend(trees, tree, X, voters, block)
-        first_leaf = trees.split_start[tree] + tree
-        for row in voters:
-            leaf = first_leaf + ~block.nodes[row]
-            start, stop = trees.entry_start[leaf], trees.entry_start[leaf + 1]
-            if soft.size:
-                _add_probabilities(trees, start, stop, soft[first + row])
-            if hard.size:
-                hard[first + row, _winner(trees, start, stop)] += 1
-            if votes.size:
-                votes[tree, first + row] = _winner(trees, start, stop)
+            for row in rows[:stop]:
+                block.scores[column, row] = codes[np.uint32(X[row, column])]
+        root, n_pending = trees.split_start[tree], 0
+        node = 0 if trees.split_start[tree + 1] > root else ~0
+        while start < stop:
+            if node < 0:
+                leaf, reached = root + tree + ~node, rows[start:stop]
+                winner = _add_leaf(trees, leaf, reached, soft, hard)
+                for row in reached[: len(reached) if votes.size else 0]:
+                    votes[tree, first + row] = winner
+                if n_pending == 0:
+                    break
+                n_pending -= 1
+                node, start = pending[n_pending, 0], pending[n_pending, 1]
+                stop = pending[n_pending, 2]
+                continue
+            split = root + node
+            middle = start + _divide(trees, split, X, rows[start:stop], block)
+            # The right side waits if both have rows. Otherwise this is overwritten.
+            pending[n_pending, 0] = trees.children[split, 1]
+            pending[n_pending, 1], pending[n_pending, 2] = middle, stop
+            n_pending += (start < middle) & (middle < stop)
+            node = trees.children[split, np.uint8(middle == start)]
+            stop = stop if middle == start else middle
 
 
 @step
-def _choose_voters(mask: np.ndarray, tree: int, first: int, rows: np.ndarray) -> int:
-    count = 0
+def _choose_rows(mask: np.ndarray, tree: int, first: int, rows: np.ndarray) -> int:
+    if not mask.size:
+        for row in range(len(rows)):
+            rows[row] = row
+        return len(rows)
+    count, wanted = 0, mask[tree, first:]
     for row in range(len(rows)):
         rows[count] = row
-        count += mask[tree, first + row] if mask.size else 1
+        count += wanted[row]
     return count
 
 
 @step
-def _descend(
-    trees: TreeArrays, tree: int, X: np.ndarray, voters: np.ndarray, block: Block
-) -> None:
-    """Move all rows one level at a time, leaving ``~leaf`` in ``block.nodes``.
-
-    The steps of different rows do not wait for each other and need no branch, so
-    the processor overlaps them.
-    """
-    root = trees.split_start[tree]
-    has_splits = trees.split_start[tree + 1] > root
-    for i in range(len(voters)):
-        block.moving[i] = voters[i]
-        block.nodes[voters[i]] = 0 if has_splits else -1
-    n_moving = len(voters) if has_splits else 0
-    while n_moving:
-        still_moving = np.uint64(0)
-        for i in range(n_moving):
-            row = block.moving[i]
-            split = np.uint64(root + block.nodes[row])
-            child = trees.children[split, _side(trees, split, X, block.scores, row)]
-            block.nodes[row] = child
-            block.moving[still_moving] = row
-            still_moving += np.uint64(child >= 0)
-        n_moving = int(np.int64(still_moving))
-
-
-@step
-def _side(
-    trees: TreeArrays, split: np.uint64, X: np.ndarray, scores: np.ndarray, row: int
-) -> np.uint8:
-    """Return 0 if the row goes left and 1 if it goes right."""
-    column = trees.column[split]
+def _divide(
+    trees: TreeArrays, split: int, X: np.ndarray, rows: np.ndarray, block: Block
+) -> int:
+    """Move the rows that go left to the front, and return their number."""
+    column, threshold = trees.column[split], trees.threshold[split]
+    n_left, room = np.uint64(0), block.rows[1]
     if column >= 0:
-        value = X[row, column]
-        if value != value:
-            return np.uint8(trees.missing_right[split])
-        return np.uint8(value > trees.threshold[split])
-    projection = 0
-    term, stop = trees.term_start[split], trees.term_start[split + np.uint64(1)]
-    while term < stop:
-        projection += trees.term_weight[term] * scores[row, trees.term_column[term]]
-        term += np.uint64(1)
-    return np.uint8(projection > trees.threshold[split])
+        missing_right = trees.missing_right[split]
+        for i in range(len(rows)):
+            value = X[rows[i], np.uint32(column)]
+            is_left = (value <= threshold) | ((value != value) & (not missing_right))
+            n_left = _place(rows, room, i, n_left, is_left)
+    else:
+        _project(trees, split, rows, block)
+        for i in range(len(rows)):
+            n_left = _place(rows, room, i, n_left, block.sums[i] <= threshold)
+    for i in range(np.uint64(len(rows)) - n_left):
+        rows[n_left + i] = room[i]
+    return int(np.int64(n_left))
 
 
 @step
-def _add_probabilities(
-    trees: TreeArrays, start: int, stop: int, sums: np.ndarray
-) -> None:
-    if stop - start == 1:
-        sums[trees.entry_class[start]] += 1.0
-        return
-    total = 0.0
+def _place(
+    rows: np.ndarray, room: np.ndarray, i: int, n_left: np.uint64, is_left: bool
+) -> np.uint64:
+    """Write row `i` to both sides and advance one: a branch could not be predicted."""
+    rows[n_left] = room[np.uint64(i) - n_left] = rows[i]
+    return n_left + np.uint64(is_left)
+
+
+@step
+def _project(trees: TreeArrays, split: int, rows: np.ndarray, block: Block) -> None:
+    start, stop = trees.term_start[split], trees.term_start[split + 1]
+    for term in range(start, stop):
+        scores, weight = block.scores[trees.term_column[term]], trees.term_weight[term]
+        keep = term > start
+        for i in range(len(rows)):
+            block.sums[i] = block.sums[i] * keep + weight * scores[rows[i]]
+
+
+@step
+def _add_leaf(
+    trees: TreeArrays, leaf: int, rows: np.ndarray, soft: np.ndarray, hard: np.ndarray
+) -> int:
+    """Add a leaf's probabilities and its vote to the rows, and return the vote."""
+    start, stop = trees.entry_start[leaf], trees.entry_start[leaf + 1]
+    best, total = start, 0.0
     for entry in range(start, stop):
         total += trees.entry_weight[entry]
-    for entry in range(start, stop):
-        sums[trees.entry_class[entry]] += trees.entry_weight[entry] / total
-
-
-@step
-def _winner(trees: TreeArrays, start: int, stop: int) -> int:
-    best = start
-    for entry in range(start + 1, stop):
         if trees.entry_weight[entry] > trees.entry_weight[best]:
             best = entry
-    return trees.entry_class[best]
+    if soft.size:
+        for entry in range(start, stop):
+            label, share = trees.entry_class[entry], trees.entry_weight[entry] / total
+            for row in rows:
+                soft[row, label] += share
+    winner = trees.entry_class[best]
+    if hard.size:
+        for row in rows:
+            hard[row, winner] += 1
+    return winner

@@ -5,17 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._trees.layout import PROJECTION
-from .cuts import Cut, Histogram, Sample, key_range, no_cut, search, zoom_onto
+from .cuts import Cut, Histogram, Sample, cut_at, no_cut, search, zoom_onto
 from .jit import step
-from .nodes import (
-    Node,
-    Table,
-    is_categorical,
-    note_places,
-    read_column,
-    thin_out,
-    whole_sample,
-)
+from .nodes import Node, Table, note_places, read_column, thin_out, whole_sample
 from .oblique import Direction, fit_direction, project
 from .random import below, uniform
 
@@ -29,6 +21,7 @@ class Workspace(NamedTuple):
     histogram: Histogram
     direction: Direction
     room: Node
+    keys: np.ndarray  # int32 (2, n_rows + n_classes), the best candidate's and the next
     state: np.ndarray  # uint64 (1,), the tree's random stream
 
 
@@ -38,6 +31,8 @@ class Split(NamedTuple):
     cut: Cut
     column: int
     n_terms: int
+    slot: int  # the line of the workspace's keys that is the candidate's
+    is_whole: bool  # whether that line has a key for each row, in order
     n_constant: int  # the leading features known to be constant in the node
 
 
@@ -45,21 +40,25 @@ class Split(NamedTuple):
 def find_split(
     work: Workspace, node: Node, features: np.ndarray, n_constant: int, rules: Any
 ) -> Split:
-    """Return the node's split, and leave each row's key in ``work.table.keys``."""
+    """Return the node's split, with each row's key in ``work.keys[split.slot]``."""
     quota = max(_SAMPLE_ROWS // len(node.totals), 32, rules.min_leaf)
     is_large = len(node.rows) > 2 * quota * len(node.totals)
     sampled = is_large and work.table.columns.all_stored
     while True:
         trial = thin_out(node, quota, work.room, work.state) if sampled else node
         split = _compare_candidates(work, trial, features, n_constant, rules)
-        if split.cut.score > -np.inf:
-            _read_keys(work, node, split)
-            cut = _settle_cut(work, node, split.cut, sampled, rules)
-            if cut.score > -np.inf:
-                known = n_constant if sampled else split.n_constant
-                return Split(cut, split.column, split.n_terms, known)
-        if not sampled:
-            return split
+        cut, column, n_terms, slot, is_whole, known = split
+        if cut.score > -np.inf and (sampled or cut.coarse or not is_whole):
+            keys = work.keys[slot]
+            if sampled or not is_whole:
+                sample = _read(work, node, column, n_terms, keys, True)
+            else:
+                sample = whole_sample(node, keys)
+            cut = _settle_cut(sample, cut, sampled, rules, work.histogram)
+        if cut.score > -np.inf or not sampled:
+            return Split(
+                cut, column, n_terms, slot, True, n_constant if sampled else known
+            )
         sampled = False  # the sample hid what little varies
 
 
@@ -73,91 +72,91 @@ def _compare_candidates(
     some cut is found. Constant columns move to the front of `features`, where the
     node's descendants need not read them again.
     """
-    table, best, best_column, n_terms = work.table, no_cut(), PROJECTION, 0
+    table, state, first, n_terms = work.table, work.state, n_constant, 0
     note_places(table, node)
     if rules.n_terms:
-        candidates = features[n_constant:]
         n_terms = fit_direction(
-            table, node, candidates, rules, work.direction, work.state
+            table, node, features[first:], rules, work.direction, state
         )
-    n_tries = rules.n_tries * (len(features) - n_constant) / len(features)
-    stop = n_constant + int(n_tries + uniform(work.state))
-    i = n_constant - (
-        n_terms > 0
-    )  # the turn before the first column is the direction's
-    first = n_constant
-    while i < len(features) and (i < stop or best.score == -np.inf):
-        if i < first:
-            column, sample = PROJECTION, whole_sample(table, node)
-            project(table, node.rows, work.direction, n_terms)
-        else:
-            j = i + below(work.state, len(features) - i)
-            features[i], features[j] = features[j], features[i]
-            column = features[i]
-            sample = read_column(table, column, node, False)
-        low, high, is_constant = key_range(sample.keys)
-        if len(sample.keys) and not is_constant:
-            cut = _try_cut(work, sample, column, low, high, rules)
+    n_tries = rules.n_tries * (len(features) - first) / len(features)
+    stop = first + int(n_tries + uniform(state))
+    best, best_column, slot, is_whole = no_cut(), PROJECTION, 0, False
+    perfect = _perfect_score(node, rules)
+    for turn in range(first - (n_terms > 0), len(features)):
+        if best.score >= perfect or (turn >= stop and best.score > -np.inf):
+            break
+        column = PROJECTION if turn < first else _draw_column(features, turn, state)
+        sample = _read(work, node, column, n_terms, work.keys[1 - slot], False)
+        if sample.varies:
+            cut = _try_cut(sample, rules, work.histogram, state)
             if cut.score > best.score:
-                best, best_column = cut, column
+                best, best_column, slot, is_whole = (
+                    cut,
+                    column,
+                    1 - slot,
+                    sample.is_whole,
+                )
         elif column != PROJECTION:
-            features[i], features[n_constant] = features[n_constant], features[i]
+            features[turn], features[n_constant] = features[n_constant], column
             n_constant += 1
-        i += 1
-    return Split(best, best_column, n_terms, n_constant)
+    return Split(best, best_column, n_terms, slot, is_whole, n_constant)
+
+
+@step
+def _perfect_score(node: Node, rules: Any) -> float:
+    """Return, less rounding, the score of two pure sides. No cut can beat it."""
+    weight = float(node.totals[0] + node.totals[1])
+    if len(node.totals) > 2:
+        return np.inf
+    return (0.0 if rules.entropy else weight) - 1e-15 * weight
+
+
+@step
+def _draw_column(features: np.ndarray, turn: int, state: np.ndarray) -> int:
+    other = turn + below(state, len(features) - turn)
+    features[turn], features[other] = features[other], features[turn]
+    return features[turn]
+
+
+@step
+def _read(
+    work: Workspace,
+    node: Node,
+    column: int,
+    n_terms: int,
+    keys: np.ndarray,
+    whole: bool,
+) -> Sample:
+    if column == PROJECTION:
+        return project(work.table, node, work.direction, n_terms, keys)
+    return read_column(work.table, column, node, keys, whole)
 
 
 @step
 def _try_cut(
-    work: Workspace, sample: Sample, column: int, low: int, high: int, rules: Any
+    sample: Sample, rules: Any, histogram: Histogram, state: np.ndarray
 ) -> Cut:
-    zoom = zoom_onto(low, high)
     if rules.random:
-        low, zoom = _draw_key(work, column, low, high), 1
-    return search(sample, low, zoom, rules, work.histogram)
-
-
-@step
-def _draw_key(work: Workspace, column: int, low: int, high: int) -> int:
-    """Return the first key above a threshold drawn uniformly in the original units."""
-    share = uniform(work.state)
-    if column == PROJECTION or is_categorical(work.table, column):
-        return low + 1 + int(share * (high - low))
-    values, start = work.table.columns.values, work.table.columns.value_start[column]
-    threshold = values[start + low] * (1 - share) + values[start + high] * share
-    while high - low > 1:
-        middle = (low + high) // 2
-        is_below = values[start + middle] <= threshold
-        low = middle if is_below else low
-        high = high if is_below else middle
-    return high
-
-
-@step
-def _read_keys(work: Workspace, node: Node, split: Split) -> None:
-    if split.column == PROJECTION:
-        project(work.table, node.rows, work.direction, split.n_terms)
-    else:
-        read_column(work.table, split.column, node, True)
+        key = sample.low + 1 + below(state, sample.high - sample.low)
+        return cut_at(sample, key, rules, histogram)
+    return search(
+        sample, sample.low, zoom_onto(sample.low, sample.high), rules, histogram
+    )
 
 
 @step
 def _settle_cut(
-    work: Workspace, node: Node, cut: Cut, sampled: bool, rules: Any
+    sample: Sample, cut: Cut, sampled: bool, rules: Any, histogram: Histogram
 ) -> Cut:
     """Redo on all rows a cut found on a sample, then zoom in on it while that helps."""
-    sample = whole_sample(work.table, node)
-    low, high = cut.low, cut.high
-    if sampled:
-        low, high, _ = key_range(sample.keys)
-    elif rules.random or not cut.coarse:
-        return cut
+    if rules.random:
+        return cut_at(sample, cut.key, rules, histogram)
     best = no_cut() if sampled else cut
-    while True:
-        start, zoom = (cut.key, 1) if rules.random else (low, zoom_onto(low, high))
-        cut = search(sample, start, zoom, rules, work.histogram)
-        if cut.score > best.score:
-            best = cut
-        if rules.random or not cut.coarse or 2 * (cut.high - cut.low) > high - low:
-            return best
+    low, high = (sample.low, sample.high) if sampled else (cut.low, cut.high)
+    is_worthwhile = sampled or cut.coarse
+    while is_worthwhile:
+        cut = search(sample, low, zoom_onto(low, high), rules, histogram)
+        best = cut if cut.score > best.score else best
+        is_worthwhile = cut.coarse and 2 * (cut.high - cut.low) <= high - low
         low, high = cut.low, cut.high
+    return best

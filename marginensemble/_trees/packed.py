@@ -10,7 +10,7 @@ from .._input import Matrix
 from .layout import TreeArrays, cut_out, join
 from .storage import from_state, to_state
 
-_BLOCK_ROWS = 2048  # enough to reuse a tree while it is in the cache
+_BLOCK_ROWS = 8192  # more share the cost of a split, but outgrow the cache
 _BLOCK_CELLS = 2**19
 
 
@@ -70,9 +70,10 @@ class PackedTrees:
             raise ValueError(f"The trees read {n_features} columns, not {X.shape[1]}.")
         size = min(rows.stop - rows.start, _BLOCK_ROWS, _BLOCK_CELLS // n_features + 1)
         block = Block(
-            np.zeros((size, n_features), np.int16),
-            np.empty(size, np.int32),
-            *np.empty((2, size), np.uint32),
+            scores=np.zeros((n_features, size), np.int16),
+            rows=np.empty((2, size), np.uint32),
+            sums=np.zeros(size, np.int32),
+            pending=np.empty((size, 3), np.int32),
         )
         columns, mask = (self._scaled, self._categorical), read_only(mask)
         for first, values in _dense_blocks(X, rows, size):

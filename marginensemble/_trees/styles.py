@@ -41,8 +41,10 @@ STYLES = {
     "coarse": Style(isqrt, min_leaf=5),
     "greedy": Style(_share_within_roots(2, 4)),
     "random": Style(_share_within_roots(3, 3), random=True, bootstrap=False),
-    "oblique": Style(lambda width: 0, int.bit_length, bootstrap=False),
-    "wide_oblique": Style(lambda width: 0, lambda width: min(width, 16)),
+    "oblique": Style(
+        _share_within_roots(3, 3), int.bit_length, random=True, bootstrap=False
+    ),
+    "wide_oblique": Style(isqrt, lambda width: min(width, 16)),
 }
 
 
