@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags, get_tags
-from sklearn.utils.validation import check_is_fitted
 
 from ._votes import Indices, Mask, NativeVoters, read, tally
 from .theory._domain import Floats, as_integer
@@ -205,7 +204,6 @@ class PrunedClassifier(ClassifierMixin, BaseEstimator):
         ndarray of shape (n_rows, n_classes)
             Shares, in the order of `classes_`.
         """
-        check_is_fitted(self)
         voters = read(self)
         votes = voters.votes(voters.encode(X))
         return tally(votes, len(self.classes_)) / len(votes)

@@ -1,4 +1,4 @@
-"""holdout_bound and oob_bound on fitted models: what they cover and what they refuse."""
+"""holdout_bound and oob_bound on fitted models: what they cover and refuse."""
 
 import numpy as np
 import pytest

@@ -25,12 +25,13 @@ __all__ = [
 
 
 def is_supported(estimator: Any) -> bool:
-    """Return whether `read` can read this estimator."""
-    return hasattr(estimator, "n_subspaces") or is_scikit_ensemble(estimator)
+    """Return whether `read` can read this fitted estimator."""
+    return hasattr(estimator, "training_digest_") or is_scikit_ensemble(estimator)
 
 
 def read(estimator: Any) -> Voters:
     """Return the members of a fitted ensemble as hard voters."""
+    check_is_fitted(estimator)
     if not is_supported(estimator):
         raise TypeError(
             "Expected a fitted MarginForestClassifier, MarginSubspaceClassifier, "
@@ -38,8 +39,7 @@ def read(estimator: Any) -> Voters:
             f"{type(estimator).__name__}. For a pipeline, pass its last step and the "
             "transformed rows; for a search, its best_estimator_."
         )
-    check_is_fitted(estimator)
-    native = hasattr(estimator, "committee_")
+    native = hasattr(estimator, "training_digest_")
     return NativeVoters(estimator) if native else ScikitVoters(estimator)
 
 

@@ -34,7 +34,8 @@ def _ensemble_types() -> tuple[type, ...]:
 
 def is_scikit_ensemble(estimator: Any) -> bool:
     """Return whether this is a supported ensemble, or one pruned from it."""
-    return isinstance(estimator, _ensemble_types()) or hasattr(estimator, "selected_")
+    is_pruned = hasattr(estimator, "pruning_digests_")
+    return is_pruned or isinstance(estimator, _ensemble_types())
 
 
 class ScikitVoters(Voters):

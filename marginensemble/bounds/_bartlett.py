@@ -69,7 +69,7 @@ def log_cover_finite(n_functions: ArrayLike) -> Floats:
     ndarray of float
         ``log(n_functions)``.
     """
-    return np.log(as_integers(n_functions, "n_functions"), dtype=np.float64)
+    return np.log(as_integers(n_functions, "n_functions"))
 
 
 def log_cover_linear(
@@ -101,7 +101,7 @@ def log_cover_linear(
         input_norm, "input_norm"
     )
     per_feature = np.log1p(4 * reach / as_positive(gamma, "gamma"))
-    return as_integers(n_features, "n_features") * per_feature
+    return per_feature * as_integers(n_features, "n_features").astype(np.float64)
 
 
 def log_cover_mixture(
