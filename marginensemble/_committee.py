@@ -12,6 +12,7 @@ from scipy import sparse
 
 from ._input import Matrix, Schema
 from ._trees import PackedTrees
+from ._trees.layout import join
 
 _VOTES_PER_TASK = 2**18  # fewer are not worth a thread
 
@@ -45,6 +46,21 @@ class Committee:
 
     def __len__(self) -> int:
         return len(self.trees or self.models or ())
+
+    @classmethod
+    def join(cls, parts: list["Committee"]) -> "Committee":
+        """Return one committee of all the members."""
+        if len(parts) == 1:
+            return parts[0]
+        n_classes, packed = (
+            parts[0].n_classes,
+            [p.trees.arrays for p in parts if p.trees],
+        )
+        trees = (
+            PackedTrees(join(packed), n_classes) if len(packed) == len(parts) else None
+        )
+        models = [model for part in parts for model in part.models or ()]
+        return cls(n_classes, trees, models or None)
 
     def take(self, indices: Iterable[int]) -> "Committee":
         """Return a committee of some of the members."""

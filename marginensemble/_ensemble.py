@@ -35,7 +35,6 @@ class MarginEnsemble(ClassifierMixin, BaseEstimator, ABC):
 
     _rules: ClassVar[dict[str, Rule]]
     _default_gammas: ClassVar[Sequence[float]]
-    _n_finalists: ClassVar[int | None] = None
     _shared_learning: ClassVar[tuple[str, ...]] = ()
 
     n_estimators: int
@@ -117,27 +116,23 @@ class MarginEnsemble(ClassifierMixin, BaseEstimator, ABC):
 
         # 2. Estimate their margin functions from out-of-bag votes.
         sample = pilot_sample(rows, self.max_pilot_samples, pilot_rng)
-        pilot = run_pilot(
-            nursery, sample, self.n_pilot_estimators, self._n_finalists, pilot_rng
-        )
+        votes, labels = run_pilot(nursery, sample, self.n_pilot_estimators, pilot_rng)
 
         # 3, 4. Solve the program for each gamma, and keep the best weights.
         gammas = self._default_gammas if self.gammas is None else self.gammas
         with progress_bar("programs", len(gammas), self.verbose) as advance:
             search = search_gammas(
-                pilot.votes,
-                pilot.y,
+                votes,
+                labels,
                 gammas,
                 self.n_estimators,
                 sample_weight=sample.weights(),
                 callback=advance,
             )
 
-        weights = np.bincount(pilot.spaces, search.weights, len(spaces))
-
         # 5. Grow fresh members in spaces drawn by those weights.
-        seats = seat_members(weights, self.n_estimators, committee_rng)
-        committee, bags = nursery.grow(rows, seats, committee_rng, "committee")
+        seats = seat_members(search.weights, self.n_estimators, committee_rng)
+        committee, bags = nursery.grow(seats, committee_rng)
         bags = replace(bags, n_rows=len(data.y), eligible=data.eligible)
 
         oob = committee.tally(
@@ -151,9 +146,9 @@ class MarginEnsemble(ClassifierMixin, BaseEstimator, ABC):
             feature_names_in_=schema.names,
             subspaces_=[space.columns for space in spaces],
             subspace_styles_=[space.learner.name for space in spaces],
-            subspace_weights_=weights,
+            subspace_weights_=search.weights,
             gamma_=search.gamma,
-            gamma_search_=replace(search, weights=weights),
+            gamma_search_=search,
             estimators_spaces_=seats,
             oob_decision_function_=shares,
             oob_margins_=vote_margins(oob.hard, data.y),

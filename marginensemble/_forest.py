@@ -52,13 +52,13 @@ class MarginForestClassifier(MarginEnsemble):
     voting : {"hard", "soft"}, default="soft"
         Whether ``predict_proba`` gives the shares of the members' votes, as the
         margin theory assumes, or the mean of their probabilities.
-    n_pilot_estimators : int, default=12
+    n_pilot_estimators : int, default=4
         The members bagged in each space to estimate its margins.
-    max_pilot_samples : int or None, default=2000
+    max_pilot_samples : int or None, default=1000
         The most rows that the pilot and the linear programs use. Rare classes get
         more than their share of them. None uses all rows.
     gammas : list of float, default=None
-        The target margins to solve the program for. None is 0.1, 0.2, 0.35, 0.5, 0.7.
+        The target margins to solve the program for. None is 0.5 and 0.7.
     max_samples : int or float, default=None
         The rows drawn, with replacement, for each bag, as a number or a fraction.
     class_weight : dict, "balanced" or "balanced_subsample", default=None
@@ -132,8 +132,7 @@ class MarginForestClassifier(MarginEnsemble):
         | fraction()
         | NONE,
     }
-    _default_gammas = (0.1, 0.2, 0.35, 0.5, 0.7)
-    _n_finalists = 10
+    _default_gammas = (0.5, 0.7)
     _shared_learning = ("its trees search columns ranked and scaled on all rows",)
 
     def __init__(
@@ -151,8 +150,8 @@ class MarginForestClassifier(MarginEnsemble):
         subspaces: Any = None,
         include_full_space: bool = True,
         voting: str = "soft",
-        n_pilot_estimators: int = 12,
-        max_pilot_samples: int | None = 2000,
+        n_pilot_estimators: int = 4,
+        max_pilot_samples: int | None = 1000,
         gammas: Any = None,
         max_samples: float | None = None,
         class_weight: Any = None,

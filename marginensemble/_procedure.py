@@ -1,10 +1,10 @@
 """Growing bagged members in parallel, for the pilot and for the committee."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil, sqrt
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
@@ -15,17 +15,16 @@ from ._rows import Rows
 from ._sampling import Bags, bag_share, plan_bags
 from ._spaces import Space
 
-_WORK_PER_TASK = 2**21  # rows times members times root width: a fraction of a second
+_WORK_PER_TASK = 2**22  # a fraction of a second of compiled trees
 
 
 class Grower(Protocol):
     """All that an estimator adds to the procedure: how members are grown."""
 
-    def grow(self, spaces: np.ndarray, counts: np.ndarray, seeds: np.ndarray) -> Any:
+    def grow(
+        self, spaces: np.ndarray, counts: np.ndarray, seeds: np.ndarray
+    ) -> Committee:
         """Grow member ``i`` in ``spaces[i]`` on the rows counted in ``counts[i]``."""
-
-    def assemble(self, batches: list[Any]) -> Committee:
-        """Join what `grow` returned."""
 
 
 @dataclass
@@ -41,43 +40,72 @@ class Nursery:
     _grower: tuple[Rows, Grower] | None = None
 
     def grow(
-        self, rows: Rows, spaces: np.ndarray, rng: np.random.Generator, stage: str
+        self, spaces: np.ndarray, rng: np.random.Generator
     ) -> tuple[Committee, Bags]:
-        """Grow one member for each entry of `spaces`, each on a fresh bag of `rows`."""
-        bag_seeds, seeds = rng.integers(2**64, size=(2, len(spaces)), dtype=np.uint64)
+        """Grow a member for each entry of `spaces`, on a fresh bag of all the rows."""
+        bags = self._plan(self.rows, spaces, rng)
+        batches = self._run(self.rows, spaces, bags, rng, "committee")
+        return Committee.join([members for _, members in batches]), bags
+
+    def poll(
+        self, rows: Rows, spaces: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Grow members on bags of `rows`, and keep only their out-of-bag votes."""
+        bags = self._plan(rows, spaces, rng)
+        batches = self._run(rows, spaces, bags, rng, "pilot")
+        return np.vstack(
+            [
+                members.votes(rows.X, bags.take(batch).out_of_bag())
+                for batch, members in batches
+            ]
+        )
+
+    def _plan(self, rows: Rows, spaces: np.ndarray, rng: np.random.Generator) -> Bags:
         bootstrap = np.array([space.learner.bootstrap for space in self.spaces])
         share = bag_share(self.max_samples, len(self.rows), len(rows))
-        bags = plan_bags(rows, bag_seeds, bootstrap[spaces], share)
+        return plan_bags(rows, _seeds(len(spaces), rng), bootstrap[spaces], share)
+
+    def _run(
+        self,
+        rows: Rows,
+        spaces: np.ndarray,
+        bags: Bags,
+        rng: np.random.Generator,
+        stage: str,
+    ) -> Iterator[tuple[slice, Committee]]:
+        """Yield the members in order. Each has its own seed, so batching is unseen."""
+        seeds, batches = _seeds(len(spaces), rng), self._batches(rows, len(spaces))
         if self._grower is None or self._grower[0] is not rows:
             self._grower = rows, self.make_grower(rows, self.spaces, rng)
-        grower, batches = self._grower[1], self._batches(rows, len(spaces))
-        parallel = Parallel(self.n_jobs, prefer="threads", return_as="generator")
-        grown = []
+        grower = self._grower[1]
         with progress_bar(stage, len(spaces), self.verbose) as advance:
-            results = parallel(
+            grown = Parallel(self.n_jobs, prefer="threads", return_as="generator")(
                 delayed(_grow_batch)(
                     grower, spaces[batch], bags.take(batch), seeds[batch]
                 )
                 for batch in batches
             )
-            for batch, result in zip(batches, results, strict=True):
-                grown.append(result)
-                advance(batch.stop - batch.start)
-        return grower.assemble(grown), bags
+            for batch, members in zip(batches, grown, strict=True):
+                yield batch, members
+                advance(len(members))
 
     def _batches(self, rows: Rows, n_members: int) -> list[slice]:
         """Cut the work finely enough to share it out, and for Ctrl-C to be heard."""
-        work = n_members * len(rows) * sqrt(rows.X.shape[1])
+        work = n_members * len(rows) * (sqrt(rows.X.shape[1]) + rows.n_classes / 4)
         n_workers = effective_n_jobs(self.n_jobs)
-        least = 4 * n_workers if n_workers > 1 else 1
+        least = max(4 * n_workers if n_workers > 1 else 1, 20 if self.verbose else 1)
         n_batches = min(max(ceil(work / _WORK_PER_TASK), least), n_members)
         edges = (n_members * i // n_batches for i in range(n_batches + 1))
         return [slice(*pair) for pair in pairwise(edges)]
 
 
+def _seeds(count: int, rng: np.random.Generator) -> np.ndarray:
+    return rng.integers(2**64, size=count, dtype=np.uint64)
+
+
 def _grow_batch(
     grower: Grower, spaces: np.ndarray, bags: Bags, seeds: np.ndarray
-) -> Any:
+) -> Committee:
     return grower.grow(spaces, bags.counts(), seeds)
 
 

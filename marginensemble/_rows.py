@@ -167,4 +167,9 @@ def read_rows(
         X, y, len(classes), schema.n_levels, sample_weight, class_weight, groups
     )
     rows = rows if eligible is None else rows.take(eligible)
+    if rows.groups is not None and np.ptp(rows.groups) == 0:
+        raise ValueError(
+            "groups puts all rows in one group, so none could ever be out of bag. "
+            "Give at least two groups, or leave groups unset."
+        )
     return TrainingData(schema, classes, X, y, eligible, rows)

@@ -51,7 +51,7 @@ class TreeGrower:
 
     def grow(
         self, spaces: np.ndarray, bags: np.ndarray, seeds: np.ndarray
-    ) -> TreeArrays:
+    ) -> Committee:
         """Grow tree ``t`` in ``spaces[t]`` on the rows counted in ``bags[t]``."""
         columns, training = _writable(self.columns), _writable(self.training)
         n_classes, n_rows = self.n_classes, len(training.labels)
@@ -68,11 +68,8 @@ class TreeGrower:
         work = _workspace(columns, n_rows, n_classes)
         spaces, seeds = np.array(spaces, np.int64), np.array(seeds, np.uint64)
         grow_trees(training, spaces, bags, seeds, work, growth, trees)
-        return join([cut_out(trees, 0, len(bags))])
-
-    def assemble(self, batches: list[TreeArrays]) -> Committee:
-        """Join batches of trees into a committee."""
-        return Committee(self.n_classes, PackedTrees(join(batches), self.n_classes))
+        trees = join([cut_out(trees, 0, len(bags))])
+        return Committee(n_classes, PackedTrees(trees, n_classes))
 
 
 def whole_weights(weights: np.ndarray | None, n_rows: int) -> np.ndarray:

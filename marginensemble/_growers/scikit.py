@@ -1,5 +1,8 @@
 """Fitting scikit-learn's estimators on bags."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import copy
 from typing import Any
 
@@ -22,6 +25,12 @@ from .._trees.float32 import Steps, column_values, fragile_columns, rank_if_need
 from .._trees.layout import starts
 from .._trees.packed import PackedTrees
 from .._trees.scikit import pack_scikit_trees
+from .._trees.styles import Style
+
+_LEAST_WEIGHT = (
+    1e-10  # of the largest; the trees' running sums would lose a smaller one
+)
+_RARE_SHARE = 0.02  # of the mean size of a class
 
 
 class ScikitGrower:
@@ -37,9 +46,16 @@ class ScikitGrower:
         self.X, self.y, self.n_classes = rows.X, rows.y, rows.n_classes
         self.n_levels, self.weights = rows.n_levels, rows.member_weights()
         self.subspaces, self.estimators = [s.columns for s in spaces], estimators
+        self.adapts_leaves = isinstance(spaces[0].learner.recipe, Style)
         self.folds = rows.folds(N_FOLDS, rng)
         self.fragile = np.zeros(len(self.n_levels), dtype=bool)
         if any(map(is_tree, estimators)):
+            if sparse.issparse(self.X) and np.isnan(self.X.data).any():
+                raise ValueError(
+                    "X is sparse and contains NaN, which scikit-learn's trees cannot "
+                    "take. Fill the gaps, pass a dense table, or use "
+                    "MarginForestClassifier."
+                )
             self.fragile = fragile_columns(self.X) & (self.n_levels == 0)
 
     def __sizeof__(self) -> int:
@@ -48,18 +64,16 @@ class ScikitGrower:
 
     def grow(
         self, spaces: np.ndarray, counts: np.ndarray, seeds: np.ndarray
-    ) -> list[ScikitModel]:
+    ) -> Committee:
         """Fit member ``i`` in ``spaces[i]`` on the rows counted in ``counts[i]``."""
-        models = []
-        for i, space in enumerate(spaces):
-            is_checked = i > 0 and space == spaces[i - 1]
-            with config_context(skip_parameter_validation=bool(is_checked)):
-                models.append(self._fit(space, counts[i], int(seeds[i])))
-        return models
-
-    def assemble(self, batches: list[list[ScikitModel]]) -> Committee:
-        """Join batches of members, and pack them if all are decision trees."""
-        models, trees = [model for batch in batches for model in batch], None
+        models, trees, checked = [], None, set()
+        with _quiet_about_classes(self.n_classes):
+            for space, row_counts, seed in zip(
+                spaces, counts, seeds.tolist(), strict=True
+            ):
+                with config_context(skip_parameter_validation=space in checked):
+                    models.append(self._fit(space, row_counts, seed))
+                checked.add(space)
         if all(is_tree(model.estimator) for model in models):
             arrays = pack_scikit_trees(models, starts(self.n_levels))
             trees = PackedTrees(arrays, self.n_classes)
@@ -76,6 +90,8 @@ class ScikitGrower:
         inputs = subspace_of(self.X[bag], model.columns)
         if self.n_levels[model.columns].any():
             self._code_levels(model, inputs, bag, mass, seed)
+        if self.adapts_leaves and _has_rare_class(y):
+            model.estimator.min_samples_leaf = 1  # or no member would vote for it
         if is_tree(model.estimator):
             _fit_tree(model, inputs, y, mass, self.fragile[model.columns])
         else:
@@ -121,6 +137,17 @@ class ScikitGrower:
             model.codes[place] = codes[level_start[i] : level_start[i + 1]]
 
 
+@contextmanager
+def _quiet_about_classes(n_classes: int) -> Iterator[None]:
+    """Keep each member from taking a bag with few rows a class for a regression."""
+    if n_classes <= 10:  # too few for that warning; the filters are shared by threads
+        yield
+        return
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes is greater")
+        yield
+
+
 def _seeded(estimator: Any, seed: int) -> Any:
     """Copy an unfitted estimator, and seed whatever is random in it."""
     if is_tree(estimator):  # clone would take as long as growing a small tree
@@ -130,6 +157,11 @@ def _seeded(estimator: Any, seed: int) -> Any:
     names = [n for n in estimator.get_params() if n.split("__")[-1] == "random_state"]
     seeds = {name: (seed + i) % 2**31 for i, name in enumerate(sorted(names))}
     return clone(estimator).set_params(**seeds)
+
+
+def _has_rare_class(y: np.ndarray) -> bool:
+    sizes = np.bincount(y)
+    return bool(sizes[sizes > 0].min() < _RARE_SHARE * len(y) / np.count_nonzero(sizes))
 
 
 def _fit_tree(
@@ -144,6 +176,7 @@ def _fit_tree(
         for place in np.flatnonzero(fragile).tolist()
     }
     inputs = inputs.astype(np.float32)
+    mass = np.maximum(mass, _LEAST_WEIGHT * mass.max())
     needs_checks = sparse.issparse(inputs) or bool(np.isnan(inputs).any())
     tree = model.estimator.fit(inputs, y, mass, check_input=needs_checks).tree_
     for place, distinct in ranked.items():

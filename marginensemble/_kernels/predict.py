@@ -16,6 +16,7 @@ class Block(NamedTuple):
     """Scratch for the rows that descend together."""
 
     scores: np.ndarray  # int16 (n_features, n_rows), what projections add up
+    scored_by: np.ndarray  # int32 (n_features,), the tree that filled each line, or -1
     rows: np.ndarray  # uint32 (2, n_rows), each node's rows side by side; and room
     sums: np.ndarray  # int32 (n_rows,), projections
     pending: np.ndarray  # int32 (n_rows, 3): child, start, stop
@@ -44,8 +45,6 @@ def score_columns(
 @kernel
 def vote(
     trees: TreeArrays,
-    scaled: np.ndarray,
-    categorical: np.ndarray,
     X: np.ndarray,
     first: int,
     mask: np.ndarray,
@@ -60,17 +59,11 @@ def vote(
     ``hard[row]`` and noted in ``votes[tree, row]``, wherever ``mask[tree, row]``.
     Any of these four may be empty, and is then left out.
     """
-    for column in scaled:
-        centre, scale = trees.centre[column], trees.scale[column]
-        for row in range(len(X)):
-            block.scores[column, row] = score(X[row, column], centre, scale)
+    for column in range(len(block.scored_by)):
+        block.scored_by[column] = -1
     soft, hard, rows, pending = soft[first:], hard[first:], block.rows[0], block.pending
     for tree in range(len(trees.split_start) - 1):
         start, stop = 0, _choose_rows(mask, tree, first, rows[: len(X)])
-        for column in categorical:
-            codes = trees.codes[tree, trees.level_start[column] :]
-            for row in rows[:stop]:
-                block.scores[column, row] = codes[np.uint32(X[row, column])]
         root, n_pending = trees.split_start[tree], 0
         node = 0 if trees.split_start[tree + 1] > root else ~0
         while start < stop:
@@ -86,7 +79,7 @@ def vote(
                 stop = pending[n_pending, 2]
                 continue
             split = root + node
-            middle = start + _divide(trees, split, X, rows[start:stop], block)
+            middle = start + _divide(trees, tree, split, X, rows[start:stop], block)
             # The right side waits if both have rows. Otherwise this is overwritten.
             pending[n_pending, 0] = trees.children[split, 1]
             pending[n_pending, 1], pending[n_pending, 2] = middle, stop
@@ -110,7 +103,12 @@ def _choose_rows(mask: np.ndarray, tree: int, first: int, rows: np.ndarray) -> i
 
 @step
 def _divide(
-    trees: TreeArrays, split: int, X: np.ndarray, rows: np.ndarray, block: Block
+    trees: TreeArrays,
+    tree: int,
+    split: int,
+    X: np.ndarray,
+    rows: np.ndarray,
+    block: Block,
 ) -> int:
     """Move the rows that go left to the front, and return their number."""
     column, threshold = trees.column[split], trees.threshold[split]
@@ -122,7 +120,7 @@ def _divide(
             is_left = (value <= threshold) | ((value != value) & (not missing_right))
             n_left = _place(rows, room, i, n_left, is_left)
     else:
-        _project(trees, split, rows, block)
+        _project(trees, tree, split, X, rows, block)
         for i in range(len(rows)):
             n_left = _place(rows, room, i, n_left, block.sums[i] <= threshold)
     for i in range(np.uint64(len(rows)) - n_left):
@@ -140,13 +138,44 @@ def _place(
 
 
 @step
-def _project(trees: TreeArrays, split: int, rows: np.ndarray, block: Block) -> None:
+def _project(
+    trees: TreeArrays,
+    tree: int,
+    split: int,
+    X: np.ndarray,
+    rows: np.ndarray,
+    block: Block,
+) -> None:
     start, stop = trees.term_start[split], trees.term_start[split + 1]
     for term in range(start, stop):
-        scores, weight = block.scores[trees.term_column[term]], trees.term_weight[term]
+        column, weight = trees.term_column[term], trees.term_weight[term]
+        scores = block.scores[column]
+        if block.scored_by[column] != tree:
+            _score_column(trees, tree, column, X, scores, block.scored_by[column] < 0)
+            block.scored_by[column] = tree
         keep = term > start
         for i in range(len(rows)):
             block.sums[i] = block.sums[i] * keep + weight * scores[rows[i]]
+
+
+@step
+def _score_column(
+    trees: TreeArrays,
+    tree: int,
+    column: int,
+    X: np.ndarray,
+    scores: np.ndarray,
+    is_new: bool,
+) -> None:
+    """Score the whole block: numbers when first needed, and levels for each tree."""
+    codes = trees.codes[tree, trees.level_start[column] : trees.level_start[column + 1]]
+    if len(codes):
+        for row in range(len(X)):
+            scores[row] = codes[min(np.uint32(X[row, column]), len(codes) - 1)]
+    elif is_new:
+        centre, scale = trees.centre[column], trees.scale[column]
+        for row in range(len(X)):
+            scores[row] = score(X[row, column], centre, scale)
 
 
 @step

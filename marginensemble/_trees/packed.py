@@ -34,10 +34,6 @@ class PackedTrees:
 
     def __init__(self, arrays: TreeArrays, n_classes: int) -> None:
         self.arrays, self.n_classes = arrays, n_classes
-        self._scaled = np.flatnonzero(arrays.scale).astype(np.uint32)
-        self._categorical = np.flatnonzero(np.diff(arrays.level_start)).astype(
-            np.uint32
-        )
 
     def __len__(self) -> int:
         return len(self.arrays.split_start) - 1
@@ -46,7 +42,7 @@ class PackedTrees:
         return to_state(self.arrays, self.n_classes)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        PackedTrees.__init__(self, *from_state(state))
+        self.arrays, self.n_classes = from_state(state)
 
     def take(self, indices: Iterable[int]) -> "PackedTrees":
         """Return a copy of some of the trees."""
@@ -66,18 +62,22 @@ class PackedTrees:
         from .._kernels.predict import Block, vote
 
         n_features = len(self.arrays.centre)
-        if X.shape[1] != n_features:
-            raise ValueError(f"The trees read {n_features} columns, not {X.shape[1]}.")
+        if (X.shape[1], soft.shape[1]) != (n_features, self.n_classes):
+            raise ValueError(
+                f"The trees need {n_features} columns and {self.n_classes} classes, not "
+                f"{X.shape[1]} and {soft.shape[1]}. A saved model may be damaged."
+            )
         size = min(rows.stop - rows.start, _BLOCK_ROWS, _BLOCK_CELLS // n_features + 1)
         block = Block(
-            scores=np.zeros((n_features, size), np.int16),
+            scores=np.empty((n_features, size), np.int16),
+            scored_by=np.empty(n_features, np.int32),
             rows=np.empty((2, size), np.uint32),
             sums=np.zeros(size, np.int32),
             pending=np.empty((size, 3), np.int32),
         )
-        columns, mask = (self._scaled, self._categorical), read_only(mask)
+        mask = read_only(mask)
         for first, values in _dense_blocks(X, rows, size):
-            vote(self.arrays, *columns, values, first, mask, block, soft, hard, votes)
+            vote(self.arrays, values, first, mask, block, soft, hard, votes)
 
     def used_columns(self) -> np.ndarray:
         """Return a mask of shape (n_trees, n_features) of what each tree reads."""

@@ -1,6 +1,7 @@
 """The styles of tree, and how a user's settings change them."""
 
 from collections.abc import Callable
+from functools import partial
 from math import ceil, isqrt, log2
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -39,12 +40,10 @@ def _share_within_roots(divisor: int, most_roots: int) -> Callable[[int], int]:
 
 STYLES = {
     "coarse": Style(isqrt, min_leaf=5),
-    "greedy": Style(_share_within_roots(2, 4)),
+    "greedy": Style(_share_within_roots(2, 4), bootstrap=False),
     "random": Style(_share_within_roots(3, 3), random=True, bootstrap=False),
-    "oblique": Style(
-        _share_within_roots(3, 3), int.bit_length, random=True, bootstrap=False
-    ),
-    "wide_oblique": Style(isqrt, lambda width: min(width, 16)),
+    "oblique": Style(isqrt, int.bit_length, bootstrap=False),
+    "wide_oblique": Style(isqrt, partial(min, 16), random=True, bootstrap=False),
 }
 
 
