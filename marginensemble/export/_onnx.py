@@ -72,8 +72,8 @@ def to_onnx(
     >>> model = MarginForestClassifier(random_state=0).fit(X, y)
     >>> session = InferenceSession(export.to_onnx(model).SerializeToString())
     >>> labels, probabilities = session.run(None, {"X": X[:2]})
-    >>> labels
-    array([0, 0])
+    >>> labels.tolist()
+    [0, 0]
     """
     trees = read_trees(estimator, "Fit it with decision trees, or save it with skops.")
     if dtype not in (np.float64, np.float32, float, "float64", "float32"):
