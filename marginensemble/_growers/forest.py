@@ -112,6 +112,7 @@ def _workspace(columns: Columns, n_rows: int, n_classes: int) -> Workspace:
     histogram = Histogram(
         weights=np.zeros(N_BUCKETS * n_classes, np.int64),
         sizes=np.zeros(N_BUCKETS, np.int64),
+        buckets=np.empty(n_rows + n_classes, np.uint8),
         occupied=np.empty(N_BUCKETS, np.uint8),
         left=np.empty(n_classes, np.int64),
     )

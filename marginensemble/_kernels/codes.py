@@ -8,9 +8,10 @@ trained on the code from the other folds, and new rows get that of the whole bag
 import numpy as np
 
 from .._trees.columns import N_FOLDS
-from .._trees.layout import MAX_SCORE, SCORE_UNIT
+from .._trees.layout import SCORE_UNIT
 from .jit import kernel, step
 from .random import uniform
+from .scores import score
 
 FEW_LEVELS = 18  # up to here, with the two reserved codes, no folds are needed
 _PRIOR_ROWS = 2.0  # rows of the bag's mean that every level starts with
@@ -130,4 +131,4 @@ def _average(
 
 @step
 def _code(standardised: float) -> int:
-    return int(np.rint(min(max(standardised * SCORE_UNIT, -MAX_SCORE), MAX_SCORE)))
+    return score(standardised, 0.0, SCORE_UNIT)

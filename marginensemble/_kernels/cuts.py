@@ -14,6 +14,7 @@ from .jit import step
 N_BUCKETS = 64  # one bit of a mask each
 MISSING_KEY = 0
 BEYOND_KEYS = 2**31 - 1
+ONE_CUT = 1
 # Bucket 0 takes missing keys. Buckets 1 and 63 take those outside the range in view.
 _FIRST_BUCKET = 2
 _N_IN_VIEW = N_BUCKETS - 3
@@ -45,6 +46,7 @@ class Histogram(NamedTuple):
 
     weights: np.ndarray  # int64 (n_classes * N_BUCKETS,)
     sizes: np.ndarray  # int64 (N_BUCKETS,), rows in each bucket
+    buckets: np.ndarray  # uint8 (n_rows + n_classes,), that of each entry
     occupied: np.ndarray  # uint8 (N_BUCKETS,), the buckets in use
     left: np.ndarray  # int64 (n_classes,), the weights on the left of a cut
 
@@ -77,7 +79,12 @@ def zoom_onto(low: int, high: int) -> int:
 def search(
     sample: Sample, low: int, zoom: int, rules: Any, histogram: Histogram
 ) -> Cut:
-    """Return the best cut between buckets, the first of which starts at `low`."""
+    """Return the best cut between buckets, the first of which starts at `low`.
+
+    With the zoom ONE_CUT there are only two buckets: below `low`, and from it on.
+    """
+    if zoom == ONE_CUT and sample.is_whole and not sample.has_missing:
+        return _cut_at(sample, low, rules, histogram)
     mask = _count(sample, low, zoom, histogram)
     occupied = histogram.occupied[: _list_buckets(mask, histogram.occupied)]
     score, gap, missing_right = -np.inf, 0, False
@@ -97,16 +104,15 @@ def search(
 
 
 @step
-def cut_at(sample: Sample, key: int, rules: Any, histogram: Histogram) -> Cut:
-    """Score the cut below one key, with the missing keys on their better side."""
-    if sample.has_missing or not sample.is_whole:
-        cut = search(sample, key, 1, rules, histogram)  # a zoom of 1 leaves two buckets
-        return Cut(cut.score, cut.key, cut.missing_right, False, 0, 0)
-    left, weight, n_left = histogram.left, 0, 0
-    for i in range(len(sample.keys)):
-        is_left = sample.keys[i] < key
-        weight += sample.weights[i] * is_left
-        n_left += is_left
+def _cut_at(sample: Sample, key: int, rules: Any, histogram: Histogram) -> Cut:
+    """Score one cut of rows that are in order of class, none of them missing."""
+    keys, is_left, left = sample.keys, histogram.buckets, histogram.left
+    n_left = weight = 0
+    for i in range(len(keys)):
+        is_left[i] = keys[i] < key
+    for i in range(len(keys)):  # apart, or the comparison would become a branch
+        n_left += is_left[i]
+        weight += sample.weights[i] * is_left[i]
         left[sample.labels[i]] = weight  # up to the end of this class
     if min(n_left, sample.n_rows - n_left) < rules.min_leaf:
         return no_cut()
@@ -118,16 +124,17 @@ def cut_at(sample: Sample, key: int, rules: Any, histogram: Histogram) -> Cut:
 @step
 def _count(sample: Sample, low: int, zoom: int, histogram: Histogram) -> np.uint64:
     """Fill the histogram, and return a mask of the occupied buckets."""
-    mask, bucket = np.uint64(0), np.uint64(0)
-    for i in range(len(sample.keys)):
-        key = sample.keys[i]
-        place = _FIRST_BUCKET + ((key - low) * zoom >> _POINT)
-        bucket = np.uint64(min(max(place, 1), N_BUCKETS - 1) * (key != MISSING_KEY))
-        cell = np.uint64(sample.labels[i]) * np.uint64(N_BUCKETS) + bucket
+    keys, buckets, mask = sample.keys, histogram.buckets, np.uint64(0)
+    for i in range(len(keys)):  # apart, so that this loop is vectorised
+        place = _FIRST_BUCKET + ((keys[i] - low) * zoom >> _POINT)
+        bucket = min(max(place, 1), N_BUCKETS - 1) * (keys[i] != MISSING_KEY)
+        buckets[i] = bucket
+        mask |= np.uint64(1) << np.uint64(bucket)
+    for i in range(len(keys)):
+        cell = sample.labels[i] * np.uint64(N_BUCKETS) + buckets[i]
         histogram.weights[cell] += sample.weights[i]
-        histogram.sizes[bucket] += 1
-        mask |= np.uint64(1) << bucket
-    histogram.sizes[bucket] += sample.n_rows - len(sample.keys)
+        histogram.sizes[buckets[i]] += 1
+    histogram.sizes[buckets[len(keys) - 1]] += sample.n_rows - len(keys)
     return mask
 
 
@@ -189,15 +196,17 @@ def _best_gap(
     """Score sending ``buckets[:gap + 1]`` left, for each gap, and return the best."""
     best_score, best_gap, n_left = -np.inf, 0, 0
     left, weights, n_classes = histogram.left, histogram.weights, len(sample.totals)
-    for label in range(n_classes):
+    first = second = 0  # two classes are always there, and stay in registers
+    for label in range(2, n_classes):
         left[label] = 0
     for gap in range(len(buckets) - 1):
         bucket = buckets[gap]
         n_left += histogram.sizes[bucket]
-        left[0] += weights[bucket]
-        left[1] += weights[N_BUCKETS + bucket]
+        first += weights[bucket]
+        second += weights[N_BUCKETS + bucket]
         for label in range(2, n_classes):
             left[label] += weights[label * N_BUCKETS + bucket]
+        left[0], left[1] = first, second
         score = _score(left, sample.totals, rules.entropy)
         is_allowed = min(n_left, sample.n_rows - n_left) >= rules.min_leaf
         is_best = is_allowed & (score > best_score)
@@ -229,7 +238,8 @@ def _cut_after(
     if right == 0:
         return Cut(score, BEYOND_KEYS, True, False, 0, 0)
     key = _first_key(right, low, zoom)
-    if zoom == 1 << _POINT or histogram.sizes[left] + histogram.sizes[right] == 2:
+    is_exact = zoom == ONE_CUT or zoom >= 1 << _POINT
+    if is_exact or histogram.sizes[left] + histogram.sizes[right] == 2:
         return Cut(score, key, missing_right, False, 0, 0)
     start = max(_first_key(left, low, zoom), low)
     stop = _first_key(right + 1, low, zoom)

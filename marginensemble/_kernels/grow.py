@@ -7,7 +7,7 @@ import numpy as np
 from .._trees.layout import PROJECTION, TreeArrays
 from .codes import learn_codes
 from .cuts import MISSING_KEY, purity, purity_term
-from .jit import kernel, step
+from .jit import kernel, outline, step
 from .nodes import CODE_TO_KEY, Node, divide, is_categorical, neighbours, open_node
 from .oblique import PROJECTION_TO_KEY
 from .splits import Split, Workspace, find_split
@@ -89,7 +89,7 @@ def _copy_features(training: Training, space: int, room: np.ndarray) -> int:
     return stop - start
 
 
-@step
+@outline
 def _grow_tree(
     training: Training,
     n_rows: int,

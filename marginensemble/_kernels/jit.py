@@ -10,11 +10,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels allocate nothing, so they can do without numba's runtime. Its atomic
 # reference counts would cost more than the work in a small node, and would make
 # threads fight over every array that they share.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "nogil": True}
-# Python never calls a step, and wrappers for that would take seconds to compile.
-_INNER_OPTIONS = dict.fromkeys(
-    ("forceinline", "no_cpython_wrapper", "no_cfunc_wrapper"), True
-)
+_OPTIONS: dict[str, Any] = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "nogil": True,
+    "no_cfunc_wrapper": True,  # wrappers that nothing calls take seconds to compile
+}
 
 
 def kernel(function: Function) -> Function:
@@ -27,4 +28,15 @@ def kernel(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """Compile a function into the kernels that call it."""
-    return cast(Function, njit(**_OPTIONS, **_INNER_OPTIONS)(function))
+    return cast(
+        Function, njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    )
+
+
+def outline(function: Function) -> Function:
+    """Paste a step into its one caller before compiling.
+
+    Each level of steps compiles all that is below it again. For those at the top,
+    that would be most of the time of a first fit.
+    """
+    return cast(Function, njit(inline="always", **_OPTIONS)(function))

@@ -120,7 +120,7 @@ def _sample(
 
 @step
 def read_column(
-    table: Table, column: int, node: Node, keys: np.ndarray, whole: bool
+    table: Table, column: int, node: Node, keys: np.ndarray, whole: np.bool_
 ) -> Sample:
     """Return the node's keys in a column: one for each row, at least if `whole`."""
     columns = table.columns

@@ -4,17 +4,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._trees.layout import SCORE_UNIT
 from .cuts import Sample
 from .jit import step
 from .nodes import Node, Table, read_scores, whole_sample
 from .random import below
+from .scores import dot
 
 MAX_TERMS = 32
 MAX_WEIGHT = 127
-ROWS_PER_CLASS = 64  # a direction is fitted on at most twice this many of each
+# A direction is fitted on under twice this many rows of each class, so that sums of
+# products of their scores fit an int32.
+ROWS_PER_CLASS = 64
 PROJECTION_TO_KEY = 2**24  # more than MAX_TERMS * MAX_WEIGHT * MAX_SCORE
 _ROWS_PER_BLOCK = 256
-_RIDGE = 0.001 * 400.0**2
+_RIDGE = 0.001 * SCORE_UNIT**2
 
 
 class Direction(NamedTuple):
@@ -118,9 +122,7 @@ def _covariance(direction: Direction, n_terms: int, n_rows: int) -> None:
     share = 1.0 / n_rows
     for a in range(n_terms):
         for b in range(a + 1):
-            products = np.int32(0)  # at most 256 * MAX_SCORE**2, which fits
-            for i in range(n_rows):
-                products = np.int32(products + scores[a, i] * scores[b, i])
+            products = dot(scores[a, :n_rows], scores[b, :n_rows])
             matrix[a, b] = (products - sums[a] * sums[b] * share) * share
         matrix[a, a] = matrix[a, a] * (1.05 + 0.5 * n_terms * share) + _RIDGE
 

@@ -8,38 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._trees.layout import MAX_SCORE, TreeArrays
+from .._trees.layout import TreeArrays
 from .jit import kernel, step
+from .scores import dot, score
 
 
 class Block(NamedTuple):
     """Scratch for the rows that descend together."""
 
-    scores: np.ndarray  # int16 (n_features, n_rows), what projections add up
-    scored_by: np.ndarray  # int32 (n_features,), the tree that filled each line, or -1
+    scores: np.ndarray  # int16 (n_rows, width), what projections add up
+    direction: np.ndarray  # int16 (width,), zeros; width is at least n_features
+    scored_by: np.ndarray  # int32 (n_features,), the last tree to score it, or -1
     rows: np.ndarray  # uint32 (2, n_rows), each node's rows side by side; and room
     sums: np.ndarray  # int32 (n_rows,), projections
     pending: np.ndarray  # int32 (n_rows, 3): child, start, stop
-
-
-@step
-def score(value: float, centre: float, scale: float) -> int:
-    """Standardise a value to a small integer. A missing one sits at the centre."""
-    scaled = (value - centre) * scale
-    scaled = scaled if scaled == scaled else 0.0
-    return int(np.rint(min(max(scaled, -MAX_SCORE), MAX_SCORE)))
-
-
-@kernel
-def score_columns(
-    values: np.ndarray, centre: np.ndarray, scale: np.ndarray, scores: np.ndarray
-) -> None:
-    """Standardise ``values[column, row]`` exactly as prediction will."""
-    for column in range(values.shape[0]):
-        for row in range(values.shape[1]):
-            scores[column, row] = score(
-                values[column, row], centre[column], scale[column]
-            )
 
 
 @kernel
@@ -112,29 +94,25 @@ def _divide(
 ) -> int:
     """Move the rows that go left to the front, and return their number."""
     column, threshold = trees.column[split], trees.threshold[split]
-    n_left, room = np.uint64(0), block.rows[1]
+    goes_right = block.sums
     if column >= 0:
         missing_right = trees.missing_right[split]
         for i in range(len(rows)):
             value = X[rows[i], np.uint32(column)]
-            is_left = (value <= threshold) | ((value != value) & (not missing_right))
-            n_left = _place(rows, room, i, n_left, is_left)
+            goes_right[i] = (value > threshold) | ((value != value) & missing_right)
     else:
         _project(trees, tree, split, X, rows, block)
         for i in range(len(rows)):
-            n_left = _place(rows, room, i, n_left, block.sums[i] <= threshold)
-    for i in range(np.uint64(len(rows)) - n_left):
+            goes_right[i] = block.sums[i] > threshold
+    # Each row is written to both sides and one advances: a branch would be unpredictable.
+    n_right, room = np.uint64(0), block.rows[1]
+    for i in range(len(rows)):
+        rows[np.uint64(i) - n_right] = room[n_right] = rows[i]
+        n_right += np.uint32(goes_right[i])
+    n_left = np.uint64(len(rows)) - n_right
+    for i in range(n_right):
         rows[n_left + i] = room[i]
     return int(np.int64(n_left))
-
-
-@step
-def _place(
-    rows: np.ndarray, room: np.ndarray, i: int, n_left: np.uint64, is_left: bool
-) -> np.uint64:
-    """Write row `i` to both sides and advance one: a branch could not be predicted."""
-    rows[n_left] = room[np.uint64(i) - n_left] = rows[i]
-    return n_left + np.uint64(is_left)
 
 
 @step
@@ -146,36 +124,44 @@ def _project(
     rows: np.ndarray,
     block: Block,
 ) -> None:
+    """Write the rows' projections to ``block.sums``."""
     start, stop = trees.term_start[split], trees.term_start[split + 1]
-    for term in range(start, stop):
-        column, weight = trees.term_column[term], trees.term_weight[term]
-        scores = block.scores[column]
+    columns, weights = trees.term_column[start:stop], trees.term_weight[start:stop]
+    for column in columns:
         if block.scored_by[column] != tree:
-            _score_column(trees, tree, column, X, scores, block.scored_by[column] < 0)
-            block.scored_by[column] = tree
-        keep = term > start
+            _score_column(trees, tree, column, X, block)
+    if len(columns) < 8 or len(block.direction) > 4 * len(columns):
         for i in range(len(rows)):
-            block.sums[i] = block.sums[i] * keep + weight * scores[rows[i]]
+            scores, total = block.scores[rows[i]], 0
+            for term in range(len(columns)):
+                total += weights[term] * scores[columns[term]]
+            block.sums[i] = total
+        return
+    # With most of a row in use, vector instructions on all of it beat picking terms.
+    for term in range(len(columns)):
+        block.direction[columns[term]] = weights[term]
+    for i in range(len(rows)):
+        block.sums[i] = dot(block.direction, block.scores[rows[i]])
+    for column in columns:
+        block.direction[column] = 0
 
 
 @step
 def _score_column(
-    trees: TreeArrays,
-    tree: int,
-    column: int,
-    X: np.ndarray,
-    scores: np.ndarray,
-    is_new: bool,
+    trees: TreeArrays, tree: int, column: int, X: np.ndarray, block: Block
 ) -> None:
     """Score the whole block: numbers when first needed, and levels for each tree."""
     codes = trees.codes[tree, trees.level_start[column] : trees.level_start[column + 1]]
     if len(codes):
         for row in range(len(X)):
-            scores[row] = codes[min(np.uint32(X[row, column]), len(codes) - 1)]
-    elif is_new:
+            block.scores[row, column] = codes[
+                min(np.uint32(X[row, column]), len(codes) - 1)
+            ]
+    elif block.scored_by[column] < 0:
         centre, scale = trees.centre[column], trees.scale[column]
         for row in range(len(X)):
-            scores[row] = score(X[row, column], centre, scale)
+            block.scores[row, column] = score(X[row, column], centre, scale)
+    block.scored_by[column] = tree
 
 
 @step

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._trees.layout import PROJECTION
-from .cuts import Cut, Histogram, Sample, cut_at, no_cut, search, zoom_onto
-from .jit import step
+from .cuts import ONE_CUT, Cut, Histogram, Sample, no_cut, search, zoom_onto
+from .jit import outline, step
 from .nodes import Node, Table, note_places, read_column, thin_out, whole_sample
 from .oblique import Direction, fit_direction, project
 from .random import below, uniform
 
-_SAMPLE_ROWS = 512  # a much larger node compares its candidates on about this many
+_SAMPLE_ROWS = 256  # a much larger node compares its candidates on about this many
 
 
 class Workspace(NamedTuple):
@@ -36,7 +36,7 @@ class Split(NamedTuple):
     n_constant: int  # the leading features known to be constant in the node
 
 
-@step
+@outline
 def find_split(
     work: Workspace, node: Node, features: np.ndarray, n_constant: int, rules: Any
 ) -> Split:
@@ -51,7 +51,7 @@ def find_split(
         if cut.score > -np.inf and (sampled or cut.coarse or not is_whole):
             keys = work.keys[slot]
             if sampled or not is_whole:
-                sample = _read(work, node, column, n_terms, keys, True)
+                sample = _read(work, node, column, n_terms, keys, np.True_)
             else:
                 sample = whole_sample(node, keys)
             cut = _settle_cut(sample, cut, sampled, rules, work.histogram)
@@ -62,7 +62,7 @@ def find_split(
         sampled = False  # the sample hid what little varies
 
 
-@step
+@outline
 def _compare_candidates(
     work: Workspace, node: Node, features: np.ndarray, n_constant: int, rules: Any
 ) -> Split:
@@ -86,7 +86,7 @@ def _compare_candidates(
         if best.score >= perfect or (turn >= stop and best.score > -np.inf):
             break
         column = PROJECTION if turn < first else _draw_column(features, turn, state)
-        sample = _read(work, node, column, n_terms, work.keys[1 - slot], False)
+        sample = _read(work, node, column, n_terms, work.keys[1 - slot], np.False_)
         if sample.varies:
             cut = _try_cut(sample, rules, work.histogram, state)
             if cut.score > best.score:
@@ -125,7 +125,7 @@ def _read(
     column: int,
     n_terms: int,
     keys: np.ndarray,
-    whole: bool,
+    whole: np.bool_,
 ) -> Sample:
     if column == PROJECTION:
         return project(work.table, node, work.direction, n_terms, keys)
@@ -136,12 +136,12 @@ def _read(
 def _try_cut(
     sample: Sample, rules: Any, histogram: Histogram, state: np.ndarray
 ) -> Cut:
+    low, zoom = sample.low, ONE_CUT
     if rules.random:
-        key = sample.low + 1 + below(state, sample.high - sample.low)
-        return cut_at(sample, key, rules, histogram)
-    return search(
-        sample, sample.low, zoom_onto(sample.low, sample.high), rules, histogram
-    )
+        low += 1 + below(state, sample.high - low)
+    else:
+        zoom = zoom_onto(low, sample.high)
+    return search(sample, low, zoom, rules, histogram)
 
 
 @step
@@ -149,13 +149,14 @@ def _settle_cut(
     sample: Sample, cut: Cut, sampled: bool, rules: Any, histogram: Histogram
 ) -> Cut:
     """Redo on all rows a cut found on a sample, then zoom in on it while that helps."""
-    if rules.random:
-        return cut_at(sample, cut.key, rules, histogram)
     best = no_cut() if sampled else cut
     low, high = (sample.low, sample.high) if sampled else (cut.low, cut.high)
     is_worthwhile = sampled or cut.coarse
     while is_worthwhile:
-        cut = search(sample, low, zoom_onto(low, high), rules, histogram)
+        start, zoom = (
+            (cut.key, ONE_CUT) if rules.random else (low, zoom_onto(low, high))
+        )
+        cut = search(sample, start, zoom, rules, histogram)
         best = cut if cut.score > best.score else best
         is_worthwhile = cut.coarse and 2 * (cut.high - cut.low) <= high - low
         low, high = cut.low, cut.high

@@ -172,7 +172,7 @@ def _centre_and_scale(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _score(block: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    from .._kernels.predict import score_columns
+    from .._kernels.scores import score_columns
 
     scores = np.empty(block.shape, dtype=np.int16)
     score_columns(block, centre, scale, scores)

@@ -10,7 +10,7 @@ from .._input import Matrix
 from .layout import TreeArrays, cut_out, join
 from .storage import from_state, to_state
 
-_BLOCK_ROWS = 8192  # more share the cost of a split, but outgrow the cache
+_BLOCK_ROWS = 16384  # more share the cost of a split, but outgrow the cache
 _BLOCK_CELLS = 2**19
 
 
@@ -68,8 +68,10 @@ class PackedTrees:
                 f"{X.shape[1]} and {soft.shape[1]}. A saved model may be damaged."
             )
         size = min(rows.stop - rows.start, _BLOCK_ROWS, _BLOCK_CELLS // n_features + 1)
+        width = n_features + -n_features % 32  # whole vector registers
         block = Block(
-            scores=np.empty((n_features, size), np.int16),
+            scores=np.empty((size, width), np.int16),
+            direction=np.zeros(width, np.int16),
             scored_by=np.empty(n_features, np.int32),
             rows=np.empty((2, size), np.uint32),
             sums=np.zeros(size, np.int32),
