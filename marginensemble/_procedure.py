@@ -80,9 +80,7 @@ class Nursery:
         grower = self._grower[1]
         with progress_bar(stage, len(spaces), self.verbose) as advance:
             grown = Parallel(self.n_jobs, prefer="threads", return_as="generator")(
-                delayed(_grow_batch)(
-                    grower, spaces[batch], bags.take(batch), seeds[batch]
-                )
+                delayed(_grow_batch)(grower, bags, batch, spaces[batch], seeds[batch])
                 for batch in batches
             )
             for batch, members in zip(batches, grown, strict=True):
@@ -104,9 +102,9 @@ def _seeds(count: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def _grow_batch(
-    grower: Grower, spaces: np.ndarray, bags: Bags, seeds: np.ndarray
+    grower: Grower, bags: Bags, batch: slice, spaces: np.ndarray, seeds: np.ndarray
 ) -> Committee:
-    return grower.grow(spaces, bags.counts(), seeds)
+    return grower.grow(spaces, bags.take(batch).counts(), seeds)
 
 
 def seat_members(

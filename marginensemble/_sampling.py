@@ -38,6 +38,10 @@ class Bags:
     survival: np.ndarray | None = None
     eligible: np.ndarray | None = None
 
+    def __sizeof__(self) -> int:
+        """Let dask send large bags to each worker once, as it does the grower."""
+        return sum(getattr(value, "nbytes", 0) for value in vars(self).values())
+
     def take(self, members: np.ndarray | slice) -> "Bags":
         """Return the bags of some members."""
         return replace(self, seeds=self.seeds[members], n_draws=self.n_draws[members])

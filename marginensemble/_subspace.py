@@ -55,7 +55,7 @@ class MarginSubspaceClassifier(MarginEnsemble):
     voting : {"hard", "soft"}, default="hard"
         Whether ``predict_proba`` gives the shares of the members' votes, as the
         margin theory assumes, or the mean of their probabilities.
-    n_pilot_estimators : int, default=12
+    n_pilot_estimators : int, default=8
         The members bagged in each space to estimate its margins.
     max_pilot_samples : int or None, default=2000
         The most rows that the pilot and the linear programs use. Rare classes get
@@ -139,7 +139,7 @@ class MarginSubspaceClassifier(MarginEnsemble):
         subspaces: Any = None,
         include_full_space: bool = True,
         voting: str = "hard",
-        n_pilot_estimators: int = 12,
+        n_pilot_estimators: int = 8,
         max_pilot_samples: int | None = 2000,
         gammas: Any = None,
         max_samples: float | None = None,

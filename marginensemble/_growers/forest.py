@@ -53,7 +53,8 @@ class TreeGrower:
         self, spaces: np.ndarray, bags: np.ndarray, seeds: np.ndarray
     ) -> Committee:
         """Grow tree ``t`` in ``spaces[t]`` on the rows counted in ``bags[t]``."""
-        columns, training = _writable(self.columns), _writable(self.training)
+        self.columns = columns = _writable(self.columns)
+        self.training = training = _writable(self.training)
         n_classes, n_rows = self.n_classes, len(training.labels)
         n_levels = np.diff(columns.level_start)
         growth = Growth(

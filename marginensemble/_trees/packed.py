@@ -10,7 +10,7 @@ from .._input import Matrix
 from .layout import TreeArrays, cut_out, join
 from .storage import from_state, to_state
 
-_BLOCK_ROWS = 16384  # more share the cost of a split, but outgrow the cache
+_BLOCK_ROWS = 8192  # more share the cost of a split, but outgrow the cache
 _BLOCK_CELLS = 2**19
 
 

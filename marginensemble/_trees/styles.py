@@ -32,16 +32,16 @@ class Style(NamedTuple):
     bootstrap: bool = True
 
 
-def _share_within_roots(divisor: int, most_roots: int) -> Callable[[int], int]:
-    return lambda width: min(
-        max(width // divisor, isqrt(width)), most_roots * isqrt(width)
-    )
+def _share_within_roots(share: float, most_roots: int, width: int) -> int:
+    return min(max(int(share * width), isqrt(width)), most_roots * isqrt(width))
 
 
 STYLES = {
     "coarse": Style(isqrt, min_leaf=5),
-    "greedy": Style(_share_within_roots(2, 4), bootstrap=False),
-    "random": Style(_share_within_roots(3, 3), random=True, bootstrap=False),
+    "greedy": Style(partial(_share_within_roots, 1 / 2, 4), bootstrap=False),
+    "random": Style(
+        partial(_share_within_roots, 2 / 3, 5), random=True, bootstrap=False
+    ),
     "oblique": Style(isqrt, int.bit_length, bootstrap=False),
     "wide_oblique": Style(isqrt, partial(min, 16), random=True, bootstrap=False),
 }
@@ -71,8 +71,10 @@ def tree_rules(style: Style, width: int, n_rows: int, settings: Settings) -> tup
         min_leaf = _count_rows(settings.min_samples_leaf, n_rows)
     min_split = max(_count_rows(settings.min_samples_split, n_rows), 2 * min_leaf)
     max_depth = min(settings.max_depth or n_rows, n_rows)
+    # A random cut does no harm only if there is depth left to make up for it.
+    random = style.random and max_depth >= log2(n_rows)
     entropy = settings.criterion != "gini"
-    return n_tries, n_terms, min_leaf, min_split, max_depth, style.random, entropy
+    return n_tries, n_terms, min_leaf, min_split, max_depth, random, entropy
 
 
 def _count_rows(size: float, n_rows: int) -> int:

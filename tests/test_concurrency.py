@@ -1,0 +1,93 @@
+"""One seed gives one model, however and wherever it is fitted."""
+
+import multiprocessing
+import threading
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+import joblib
+import numpy as np
+import pytest
+from sklearn.datasets import make_classification
+from sklearn.model_selection import GridSearchCV
+
+from marginensemble import _procedure
+
+X, y = make_classification(400, 8, n_informative=5, n_classes=3, random_state=0)
+X[:, 0] = np.digitize(X[:, 0], [-1, 0, 1])
+MANY = np.tile(X, (100, 1))  # enough rows for prediction to be shared out
+
+
+def outcome(model):
+    model.set_params(categorical_features=[0], voting="soft").fit(X, y)
+    parts = (
+        model.predict_proba(MANY),
+        model.subspace_weights_,
+        model.oob_decision_function_,
+    )
+    return np.concatenate([part.ravel() for part in parts])
+
+
+@pytest.mark.parametrize(("backend", "n_jobs"), [("threading", 3), ("loky", 2)])
+def test_any_backend_gives_the_same_bits(make, backend, n_jobs):
+    expected = outcome(make())
+    with joblib.parallel_config(backend, max_nbytes=100):  # read-only in the workers
+        np.testing.assert_array_equal(outcome(make(n_jobs=n_jobs)), expected)
+
+
+def test_several_threads_fit_at_once(make):
+    with ThreadPoolExecutor(3) as pool:
+        results = list(pool.map(outcome, [make(), make(n_jobs=2), make(n_jobs=-1)]))
+    np.testing.assert_array_equal(results, [outcome(make())] * 3)
+
+
+@pytest.mark.skipif(
+    "fork" not in multiprocessing.get_all_start_methods(), reason="no fork"
+)
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+@pytest.mark.filterwarnings("ignore:Using fork")
+def test_a_forked_child_fits_after_its_parent(make):
+    expected = outcome(make(n_jobs=2))
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        result = pool.submit(outcome, make(n_jobs=2)).result(timeout=120)
+    np.testing.assert_array_equal(result, expected)
+
+
+def test_a_parallel_search_scores_as_a_serial_one(make):
+    serial, parallel = (
+        GridSearchCV(make(n_jobs=n), {"subspace_size": [3, 6]}, cv=2, n_jobs=n).fit(
+            X, y
+        )
+        for n in (None, 2)
+    )
+    np.testing.assert_array_equal(
+        *(s.cv_results_["mean_test_score"] for s in (serial, parallel))
+    )
+
+
+@pytest.mark.parametrize("n_jobs", [None, 2])
+def test_only_n_jobs_takes_members_off_the_calling_thread(make, monkeypatch, n_jobs):
+    grow, threads = _procedure._grow_batch, []
+
+    def spy(*args):
+        threads.append(threading.current_thread())
+        return grow(*args)
+
+    monkeypatch.setattr(_procedure, "_grow_batch", spy)
+    make(n_jobs=n_jobs).fit(X, y)
+    assert {thread is threading.current_thread() for thread in threads} == {
+        n_jobs is None
+    }
+
+
+def test_an_interrupt_between_batches_stops_the_rest(make, monkeypatch):
+    calls = []
+
+    def interrupt(grower, bags, batch, spaces, seeds):
+        calls.append(len(spaces))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(_procedure, "_grow_batch", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        make(n_pilot_estimators=40, max_pilot_samples=None).fit(MANY, np.tile(y, 100))
+    assert len(calls) == 1
+    assert calls[0] < 40

@@ -1,0 +1,83 @@
+"""Kernels on their own, and how they are compiled and cached."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.stats import binom
+
+from marginensemble._rows import read_rows
+from marginensemble._sampling import SUBSAMPLE_SHARE, plan_bags
+
+EXERCISE = Path(__file__).with_name("exercise_kernels.py")
+
+
+@pytest.mark.parametrize("size", [1, 2, 7, 32])
+def test_the_oblique_solve_equals_numpys(size):
+    from marginensemble._kernels.oblique import solve
+
+    rng = np.random.default_rng(size)
+    factor = rng.normal(size=(size, size + 3))
+    matrix, vector = factor @ factor.T, rng.normal(size=size)
+    expected = np.linalg.solve(matrix, vector)
+    solve.py_func(np.tril(matrix), vector)
+    np.testing.assert_allclose(vector, expected)
+
+
+@pytest.mark.parametrize("bootstrap", [True, False])
+def test_bags_have_the_distribution_that_they_should(bootstrap):
+    rows = read_rows(np.zeros((50, 1)), np.arange(50) % 2, None, None, None, None).rows
+    seeds = np.arange(4000, dtype=np.uint64)
+    counts = plan_bags(rows, seeds, np.full(4000, bootstrap), None).counts()
+    law = binom(50, 1 / 50) if bootstrap else binom(1, SUBSAMPLE_SHARE)
+    shares = np.bincount(counts.ravel(), minlength=4)[:4] / counts.size
+    np.testing.assert_allclose(shares, law.pmf(range(4)), atol=0.005)
+    np.testing.assert_allclose(counts.mean(axis=0), law.mean(), atol=0.07)
+    assert abs(np.corrcoef(counts[1:].ravel(), counts[:-1].ravel())[0, 1]) < 0.01
+
+
+def test_each_kernel_is_compiled_once_whatever_the_input(make):
+    from marginensemble._kernels import bags, codes, grow, predict, scores
+
+    X = np.random.default_rng(0).integers(5, size=(60, 4)).astype(float)
+    y, locked = X[:, 0] > 1, X.copy()
+    locked.flags.writeable = False
+    for table in (X, locked, X.astype("f4"), np.asfortranarray(X), X[:, :1], X[::-1]):
+        make().fit(table, y).predict(table[:1])
+        make(categorical_features=[0]).fit(table, y, 1 + X[:, 1], X[:, 2]).predict(
+            table
+        )
+    make(class_weight="balanced").fit(sparse.csc_matrix(X), y).predict(
+        sparse.csr_array(X)
+    )
+    kernels = bags.draw_bags, codes.learn_codes, grow.grow_trees, scores.score_columns
+    assert max(len(kernel.signatures) for kernel in (*kernels, predict.vote)) == 1
+
+
+def test_kernels_stay_in_bounds_and_need_no_cache():
+    # Told to look in a folder alone, and given one that cannot exist, numba has no cache.
+    settings = {
+        "NUMBA_BOUNDSCHECK": "1",
+        "NUMBA_OPT": "1",
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+        "NUMBA_CACHE_DIR": str(EXERCISE / "cache"),
+    }
+    result = subprocess.run(
+        [sys.executable, EXERCISE],
+        env=os.environ | settings,
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stderr
+    assert result.stdout == "cache: None\n"
+
+
+def test_importing_the_package_loads_nothing_heavy():
+    code = "import sys, marginensemble; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "marginensemble.export" in loaded
+    assert not {"numba", "matplotlib", "onnx", "shap", "tqdm", "dask"} & set(loaded)
