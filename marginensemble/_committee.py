@@ -188,7 +188,7 @@ class Member:
         """Encode the member's columns, and put them in their places in the table."""
         own = self._schema.select(self._columns).encode(X, "this member")
         shape = (own.shape[0], self._schema.n_features)
-        if sparse.issparse(own):
+        if not isinstance(own, np.ndarray):
             entries = (own.data, self._columns[own.indices], own.indptr)
             return sparse.csr_array(entries, shape, copy=True)
         wide = np.zeros(shape)

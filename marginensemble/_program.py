@@ -20,7 +20,7 @@ class Program:
 
     def __init__(self, votes: np.ndarray, y: np.ndarray, costs: np.ndarray) -> None:
         self.n_spaces = len(votes)
-        has_votes = votes.any(axis=0)
+        has_votes = votes.max(axis=0) > 0
         kept = np.flatnonzero(has_votes.any(axis=1) & (costs > 0))
         self._costs, y = costs[kept], y[kept]
         # The row's own class stands for the piece that is zero. A rival without votes
@@ -64,7 +64,7 @@ class Program:
                 break
             shown |= gaps == 0
             if not shown.all():
-                n_close = min(_CONTESTS, np.count_nonzero(~shown)) - 1
+                n_close = min(_CONTESTS, int(np.count_nonzero(~shown))) - 1
                 shown |= gaps <= np.partition(gaps[~shown], n_close)[n_close]
             pieces = targets[shown, None] - self._leads[shown]
             weights = _minimise(pieces, self._rows[shown], self._costs)

@@ -19,7 +19,7 @@ def is_tree(estimator: Any) -> bool:
 
 
 def subspace_of(X: Matrix, columns: np.ndarray) -> Any:
-    """Copy some columns of an encoded matrix, in a form that can be edited by column."""
+    """Copy some columns of an encoded matrix, in a form to be edited by column."""
     return sparse.csc_array(X[:, columns]) if sparse.issparse(X) else X[:, columns]
 
 

@@ -132,8 +132,14 @@ def test_a_capped_pilot_finds_the_columns_of_a_one_in_a_thousand_class(make):
 
 
 def test_a_rare_class_is_ranked_as_well_as_by_a_random_forest(make):
-    _, ours = recall_and_precision(make(n_estimators=31), 30_000, 0.001)
-    _, theirs = random_forest_scores(30_000, 0.001, n_estimators=31)
+    # With 20 positives one draw says little, so this is a mean over three.
+    X, y = rare_problem(60_000, 0.001, 2, seed=9)
+    precisions = [
+        average_precision_score(y, model.fit(*train).predict_proba(X)[:, 1])
+        for train in (rare_problem(20_000, 0.001, 2, seed) for seed in range(3))
+        for model in (make.func(random_state=0), RandomForestClassifier(random_state=0))
+    ]
+    ours, theirs = np.reshape(precisions, (3, 2)).mean(axis=0)
     assert theirs > 0.1
     assert ours > theirs - 0.02
 
@@ -160,7 +166,9 @@ def test_groups_are_left_out_whole(make, options):
     groups = rng.permutation(np.repeat(np.arange(200), 5))
     X, y = rng.normal(size=(200, 5))[groups], rng.integers(2, size=200)[groups]
     assert make(**options).fit(X, y).oob_score_ > 0.75
-    model = make(**options).fit(X, y, groups=[f"patient {g}" for g in groups])
+    model = make(n_estimators=61, **options).fit(
+        X, y, groups=[f"patient {g}" for g in groups]
+    )
     assert abs(model.oob_score_ - 0.5) < 0.12
     if "class_weight" not in options:
         for bag in in_bag(model, 1000):

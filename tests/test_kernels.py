@@ -59,7 +59,7 @@ def test_each_kernel_is_compiled_once_whatever_the_input(make):
 
 
 def test_kernels_stay_in_bounds_and_need_no_cache():
-    # Told to look in a folder alone, and given one that cannot exist, numba has no cache.
+    # Told to use one folder, which cannot exist, numba has nowhere to cache.
     settings = {
         "NUMBA_BOUNDSCHECK": "1",
         "NUMBA_OPT": "1",

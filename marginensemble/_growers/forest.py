@@ -65,7 +65,7 @@ class TreeGrower:
             level_sums=np.empty((N_FOLDS * n_levels.max(), 2)),
         )
         n_terms = max(training.rules["n_terms"][spaces].max(), 1)
-        trees = _empty_trees(columns, len(bags), np.count_nonzero(bags), n_terms)
+        trees = _empty_trees(columns, len(bags), int(np.count_nonzero(bags)), n_terms)
         work = _workspace(columns, n_rows, n_classes)
         spaces, seeds = np.array(spaces, np.int64), np.array(seeds, np.uint64)
         grow_trees(training, spaces, bags, seeds, work, growth, trees)

@@ -88,9 +88,9 @@ def _add_up(
     for key in range(len(sums)):
         sums[key, 0] = sums[key, 1] = 0.0
     for i in range(len(rows)):
-        key = np.uint32(keys[rows[i] * row_step])
-        sums[key, 0] += targets[i]
-        sums[key, 1] += weights[i]
+        cell = np.uint32(keys[rows[i] * row_step])
+        sums[cell, 0] += targets[i]
+        sums[cell, 1] += weights[i]
 
 
 @step

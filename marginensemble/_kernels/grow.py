@@ -183,11 +183,12 @@ def _write_split(
     table, direction, column = work.table, work.direction, split.column
     keys, n_terms = work.keys[split.slot, : len(node.rows)], 0
     lower, upper, has_missing = neighbours(keys, split.cut)
+    threshold = float((lower + upper) // 2)
     if column == PROJECTION:
-        n_terms, threshold = split.n_terms, (lower + upper) // 2 - PROJECTION_TO_KEY
+        n_terms, threshold = split.n_terms, threshold - PROJECTION_TO_KEY
     elif is_categorical(table, column):
         direction.columns[0], direction.weights[0], column = column, 1, PROJECTION
-        n_terms, threshold = 1, (lower + upper) // 2 - CODE_TO_KEY
+        n_terms, threshold = 1, threshold - CODE_TO_KEY
     elif upper == MISSING_KEY:
         threshold = np.inf
     else:

@@ -28,9 +28,11 @@ def kernel(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """Compile a function into the kernels that call it."""
-    return cast(
-        Function, njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
-    )
+    options: dict[str, Any] = _OPTIONS | {
+        "forceinline": True,
+        "no_cpython_wrapper": True,
+    }
+    return cast(Function, njit(**options)(function))
 
 
 def outline(function: Function) -> Function:

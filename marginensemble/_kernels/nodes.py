@@ -114,7 +114,7 @@ def _sample(
     for i in range(len(keys)):
         least, high = min(least, keys[i]), max(high, keys[i])
         low = min(low, np.uint32(keys[i] - 1))  # a missing key wraps round
-    span = (low + 1, int(high), least == MISSING_KEY, least < high)
+    span = (int(low + 1), int(high), bool(least == MISSING_KEY), bool(least < high))
     return Sample(keys, labels, weights, node.totals, len(node.rows), is_whole, *span)
 
 

@@ -104,7 +104,7 @@ def _divide(
         _project(trees, tree, split, X, rows, block)
         for i in range(len(rows)):
             goes_right[i] = block.sums[i] > threshold
-    # Each row is written to both sides and one advances: a branch would be unpredictable.
+    # Each row is written to both sides and one advances, so that there is no branch.
     n_right, room = np.uint64(0), block.rows[1]
     for i in range(len(rows)):
         rows[np.uint64(i) - n_right] = room[n_right] = rows[i]
@@ -154,9 +154,8 @@ def _score_column(
     codes = trees.codes[tree, trees.level_start[column] : trees.level_start[column + 1]]
     if len(codes):
         for row in range(len(X)):
-            block.scores[row, column] = codes[
-                min(np.uint32(X[row, column]), len(codes) - 1)
-            ]
+            level = min(int(X[row, column]), len(codes) - 1)
+            block.scores[row, column] = codes[level]
     elif block.scored_by[column] < 0:
         centre, scale = trees.centre[column], trees.scale[column]
         for row in range(len(X)):

@@ -5,7 +5,7 @@ from 1, with 0 for a missing one. No value is merged with another, whatever the
 scale. A level's key tells the level and the row's cross-fitting fold.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -72,7 +72,7 @@ def rank_columns(
     n_values = np.zeros(n_features, dtype=np.int64)
 
     def store(columns: np.ndarray) -> np.ndarray:
-        block = X[:, columns].T
+        block: Any = X[:, columns].T
         block = np.ascontiguousarray(block.toarray() if sparse.issparse(X) else block)
         places, levels = np.searchsorted(stored, columns), n_levels[columns] > 0
         keys[places[levels]] = block[levels] * N_FOLDS + folds

@@ -24,7 +24,7 @@ def fragile_columns(X: Matrix) -> np.ndarray:
     No bag needs ranks in the others, so this saves time and changes no result.
     """
     n_features = X.shape[1]
-    if sparse.issparse(X):
+    if not isinstance(X, np.ndarray):
         owners = np.concatenate([X.indices, np.arange(n_features)])
         values = np.concatenate([X.data, np.zeros(n_features)])
         order = np.lexsort((values, owners))

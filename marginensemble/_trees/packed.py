@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from .._input import Matrix
 from .layout import TreeArrays, cut_out, join
@@ -64,8 +63,8 @@ class PackedTrees:
         n_features = len(self.arrays.centre)
         if (X.shape[1], soft.shape[1]) != (n_features, self.n_classes):
             raise ValueError(
-                f"The trees need {n_features} columns and {self.n_classes} classes, not "
-                f"{X.shape[1]} and {soft.shape[1]}. A saved model may be damaged."
+                f"The trees need {n_features} columns and {self.n_classes} classes, "
+                f"not {X.shape[1]} and {soft.shape[1]}. A saved model may be damaged."
             )
         size = min(rows.stop - rows.start, _BLOCK_ROWS, _BLOCK_CELLS // n_features + 1)
         width = n_features + -n_features % 32  # whole vector registers
@@ -122,13 +121,12 @@ def _dense_blocks(
     X: Matrix, rows: slice, size: int
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Yield a first row and a dense block. Sparse rows pass through one buffer."""
-    buffer = np.zeros((size, X.shape[1])) if sparse.issparse(X) else None
+    buffer = np.zeros((0 if isinstance(X, np.ndarray) else size, X.shape[1]))
     for first in range(rows.start, rows.stop, size):
         stop = min(first + size, rows.stop)
-        if buffer is None:
+        if isinstance(X, np.ndarray):
             yield first, read_only(X[first:stop])
             continue
-        assert not isinstance(X, np.ndarray)
         stored = slice(X.indptr[first], X.indptr[stop])
         lines = np.repeat(np.arange(stop - first), np.diff(X.indptr[first : stop + 1]))
         buffer[lines, X.indices[stored]] = X.data[stored]

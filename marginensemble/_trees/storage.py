@@ -31,7 +31,7 @@ def from_state(state: dict[str, Any]) -> tuple[TreeArrays, int]:
             "if it is up to date, the file is damaged."
         )
     try:
-        arrays = {}
+        arrays: dict[str, np.ndarray] = {}
         for name, dtype in DTYPES.items():
             array = state[name]
             if name.endswith("_start"):

@@ -38,6 +38,7 @@ def generalized_margins(
 
     Examples
     --------
+    >>> import numpy as np
     >>> generalized_margins(np.array([2.0, -0.5]), [1, 1], distance=abs, decide=np.sign)
     array([ 2. , -0.5])
     """
