@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-_MOST_TRIES = 256  # on very wide tables, where no style tries fewer than the root
-
 RULES = np.dtype(
     [
         ("n_tries", np.int64),  # columns tried at a node
@@ -35,8 +33,7 @@ class Style(NamedTuple):
 
 
 def _share_within_roots(share: float, most_roots: int, width: int) -> int:
-    most = min(most_roots * isqrt(width), _MOST_TRIES)
-    return max(min(int(share * width), most), isqrt(width))
+    return min(max(int(share * width), isqrt(width)), most_roots * isqrt(width))
 
 
 STYLES = {
