@@ -165,6 +165,14 @@ class Member:
         self._schema, self._columns = schema, columns
         self.classes_, self.n_features_in_ = classes, len(columns)
 
+    def __repr__(self) -> str:
+        return f"<member {self._index}, on {self.n_features_in_} columns>"
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each of its own columns' share of its fall in impurity."""
+        return self._alone.importances(self._schema.n_features)[self._columns]
+
     @property
     def estimator_(self) -> Any:
         """The fitted scikit-learn estimator, which knows classes by their index."""

@@ -141,7 +141,7 @@ class MarginEnsemble(ClassifierMixin, BaseEstimator, ABC):
         with np.errstate(invalid="ignore"):
             shares = getattr(oob, self.voting) / oob.hard.sum(axis=1, keepdims=True)
         return self._become_fitted(
-            classes_=data.classes,
+            classes_=rows.classes,
             n_features_in_=schema.n_features,
             feature_names_in_=schema.names,
             subspaces_=[space.columns for space in spaces],

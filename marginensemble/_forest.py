@@ -46,7 +46,8 @@ class MarginForestClassifier(MarginEnsemble):
         The columns in a drawn subspace, as a fraction or a number. A categorical
         column counts as one.
     subspaces : list of lists of int or str, default=None
-        Your own subspaces, by column index or name. Nothing is added to them.
+        Your own subspaces, by column index or name. Nothing is added to them, and
+        the styles are dealt over them in turn.
     include_full_space : bool, default=True
         Whether each learner is also tried on all columns.
     voting : {"hard", "soft"}, default="soft"
@@ -96,7 +97,7 @@ class MarginForestClassifier(MarginEnsemble):
         The space of each member, as an index into ``subspaces_``.
     oob_score_ : float
         The committee's accuracy from out-of-bag votes, under the sample and class
-        weights. It is a little optimistic, since the same rows chose the spaces.
+        weights. The same rows chose the spaces, but only some members vote on each.
     oob_decision_function_ : ndarray of shape (n_rows, n_classes)
         ``predict_proba`` from those votes; NaN for a row that is in every bag.
     oob_margins_ : ndarray of shape (n_rows,)

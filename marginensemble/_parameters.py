@@ -8,6 +8,7 @@ import numpy as np
 
 MAX_MEMBERS = 1_000_000
 MAX_SUBSPACES = 10_000
+MAX_BAG_SHARE = 100  # times the rows; it keeps sums of integer weights in range
 MAX_DRAWS = 2**31 - 1
 
 
@@ -89,7 +90,7 @@ COMMON_RULES = {
     "n_pilot_estimators": integer(1, MAX_MEMBERS),
     "max_pilot_samples": integer(2) | NONE,
     "gammas": list_of(Rule(lambda v: is_real(v) and 0 <= v <= 1, "in [0, 1]")) | NONE,
-    "max_samples": fraction(100) | integer(1, MAX_DRAWS) | NONE,
+    "max_samples": fraction(MAX_BAG_SHARE) | integer(1, MAX_DRAWS) | NONE,
     "n_jobs": Rule(lambda v: is_integer(v) and v != 0, "a non-zero integer") | NONE,
     "random_state": integer(0, 2**32 - 1)
     | Rule(lambda v: isinstance(v, np.random.RandomState), "a RandomState")

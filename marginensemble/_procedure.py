@@ -79,7 +79,7 @@ class Nursery:
             self._grower = rows, self.make_grower(rows, self.spaces, rng)
         grower = self._grower[1]
         with progress_bar(stage, len(spaces), self.verbose) as advance:
-            grown = Parallel(self.n_jobs, prefer="threads", return_as="generator")(
+            grown = _parallel(self.n_jobs)(
                 delayed(_grow_batch)(grower, bags, batch, spaces[batch], seeds[batch])
                 for batch in batches
             )
@@ -95,6 +95,13 @@ class Nursery:
         n_batches = min(max(ceil(work / _WORK_PER_TASK), least), n_members)
         edges = (n_members * i // n_batches for i in range(n_batches + 1))
         return [slice(*pair) for pair in pairwise(edges)]
+
+
+def _parallel(n_jobs: int | None) -> Parallel:
+    try:
+        return Parallel(n_jobs, prefer="threads", return_as="generator")
+    except ValueError:  # the multiprocessing backend returns all results at once
+        return Parallel(n_jobs, prefer="threads")
 
 
 def _seeds(count: int, rng: np.random.Generator) -> np.ndarray:

@@ -27,8 +27,8 @@ class Rows:
         The encoded matrix.
     y : ndarray of shape (n_rows,)
         Class indices.
-    n_classes : int
-        The number of classes, some of which may have no row.
+    classes : ndarray of shape (n_classes,)
+        The labels, some of which may have no row.
     n_levels : ndarray of shape (n_features,)
         The number of codes of each categorical column, and zero for the others.
     sample_weight : ndarray of shape (n_rows,) or None
@@ -39,7 +39,7 @@ class Rows:
 
     X: Matrix
     y: np.ndarray
-    n_classes: int
+    classes: np.ndarray
     n_levels: np.ndarray
     sample_weight: np.ndarray | None
     class_weight: np.ndarray | None
@@ -47,6 +47,10 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.y)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
 
     def take(self, indices: np.ndarray) -> "Rows":
         """Return some of the rows."""
@@ -72,32 +76,39 @@ class Rows:
 
     def weights(self) -> np.ndarray | None:
         """Return what each row counts in the program and the out-of-bag score."""
-        return self._weighted_by(1.0)
+        weights, factors = _unless_equal(self.sample_weight), self._class_factors()
+        if weights is None or factors is None:
+            return factors if weights is None else weights
+        return _unless_equal(weights * factors)
 
     def survival(self) -> np.ndarray | None:
         """Return the chance that a draw of each row stays in its bag.
 
         Fully grown trees all but ignore weights, so class weights must change the
-        bags. Were they to act there alone, a very rare class would make the bags
-        tiny. So the bags take their square root, and the members the other.
+        bags. Lest a very rare class make the bags tiny, they take only the square
+        root, and the second largest class keeps at least half of its draws.
         """
-        factors = self._class_factors(0.5)
-        return None if factors is None else factors / factors.max()
+        factors = self._class_factors()
+        if factors is None:
+            return None
+        second = np.argsort(np.bincount(self.y), kind="stable")[-2]
+        roots = np.sqrt(factors)
+        unthinned = min(roots.max(), 2 * roots[np.argmax(self.y == second)])
+        return np.minimum(roots / unthinned, 1.0)
 
     def member_weights(self) -> np.ndarray | None:
-        """Return what each draw of a row weighs in a member."""
-        return self._weighted_by(0.5)
+        """Return what a surviving draw weighs: the rest of the row's weight."""
+        weights, survival = self.weights(), self.survival()
+        if survival is None:
+            return weights
+        return _unless_equal((1.0 if weights is None else weights) / survival)
 
-    def _class_factors(self, power: float) -> np.ndarray | None:
-        if self.class_weight is None:
-            return None
-        return _unless_equal(self.class_weight[self.y] ** power)
-
-    def _weighted_by(self, power: float) -> np.ndarray | None:
-        weights, factors = _unless_equal(self.sample_weight), self._class_factors(power)
-        if weights is None or factors is None:
-            return factors if weights is None else weights
-        return _unless_equal(weights * factors)
+    def _class_factors(self) -> np.ndarray | None:
+        return (
+            None
+            if self.class_weight is None
+            else _unless_equal(self.class_weight[self.y])
+        )
 
 
 def _unless_equal(weights: np.ndarray | None) -> np.ndarray | None:
@@ -113,7 +124,6 @@ class TrainingData:
     """All that was passed to ``fit``, and the part of it that carries weight."""
 
     schema: Schema
-    classes: np.ndarray
     X: Matrix
     y: np.ndarray
     eligible: np.ndarray | None  # the indices of `rows`, unless those are all
@@ -133,8 +143,7 @@ class TrainingData:
         origins = (encoding.origin for encoding in self.schema.encodings.values())
         reasons = {
             "its rows were weighted": self.eligible is not None
-            or self.rows.member_weights() is not None
-            or self.rows.survival() is not None,
+            or self.rows.member_weights() is not None,
             "its rows came in groups": self.rows.groups is not None,
             "its categories were listed from all rows": self.schema.n_levels.any(),
             "its times or huge integers were shifted using all rows": any(origins),
@@ -163,13 +172,11 @@ def read_rows(
     schema, X = read_table(X, categorical_features, None if eligible is None else keep)
     check_length("y", len(y), X.shape[0])
     groups = read_groups(groups, len(y))
-    rows = Rows(
-        X, y, len(classes), schema.n_levels, sample_weight, class_weight, groups
-    )
+    rows = Rows(X, y, classes, schema.n_levels, sample_weight, class_weight, groups)
     rows = rows if eligible is None else rows.take(eligible)
     if rows.groups is not None and np.ptp(rows.groups) == 0:
         raise ValueError(
             "groups puts all rows in one group, so none could ever be out of bag. "
             "Give at least two groups, or leave groups unset."
         )
-    return TrainingData(schema, classes, X, y, eligible, rows)
+    return TrainingData(schema, X, y, eligible, rows)

@@ -5,6 +5,7 @@ from numbers import Integral
 
 import numpy as np
 
+from ._parameters import MAX_BAG_SHARE
 from ._rows import Rows
 
 SUBSAMPLE_SHARE = 0.8  # of the rows, for members that do not bootstrap
@@ -106,6 +107,11 @@ def bag_share(max_samples: float | None, n_rows: int, n_used: int) -> float | No
     if max_samples is None:
         return None
     size = max_samples if isinstance(max_samples, Integral) else max_samples * n_rows
+    if size > MAX_BAG_SHARE * n_rows:
+        raise ValueError(
+            f"max_samples={max_samples} is over {MAX_BAG_SHARE} times the {n_rows} "
+            "rows of X. Give a smaller number, or a fraction of the rows."
+        )
     return min(size / n_used, max(size / n_rows, 1.0))
 
 

@@ -15,7 +15,7 @@ from ._rows import Rows
 from ._spaces import Learner, Space
 from ._trees.styles import STYLES, Style
 
-_DEFAULT_STYLES = ("coarse", "greedy", "random")
+_DEFAULT_STYLES = ("random", "greedy", "coarse")
 
 
 def _is_classifier(value: Any) -> bool:
@@ -39,7 +39,7 @@ class MarginSubspaceClassifier(MarginEnsemble):
     ----------
     estimator : classifier or list of classifiers, default=None
         The learners, dealt over the subspaces in turn. None is three styles of
-        ``DecisionTreeClassifier``: coarse, greedy and with random thresholds.
+        ``DecisionTreeClassifier``: with random thresholds, greedy and coarse.
     n_estimators : int, default=101
         The size of the committee. An odd number avoids ties between two classes.
     n_subspaces : int, default=25
@@ -49,7 +49,8 @@ class MarginSubspaceClassifier(MarginEnsemble):
         The columns in a drawn subspace, as a fraction or a number. A categorical
         column counts as one.
     subspaces : list of lists of int or str, default=None
-        Your own subspaces, by column index or name. Nothing is added to them.
+        Your own subspaces, by column index or name. Nothing is added to them, and
+        the learners are dealt over them in turn.
     include_full_space : bool, default=True
         Whether each learner is also tried on all columns.
     voting : {"hard", "soft"}, default="hard"
@@ -99,7 +100,7 @@ class MarginSubspaceClassifier(MarginEnsemble):
         The space of each member, as an index into ``subspaces_``.
     oob_score_ : float
         The committee's accuracy from out-of-bag votes, under the sample and class
-        weights. It is a little optimistic, since the same rows chose the spaces.
+        weights. The same rows chose the spaces, but only some members vote on each.
     oob_decision_function_ : ndarray of shape (n_rows, n_classes)
         ``predict_proba`` from those votes; NaN for a row that is in every bag.
     oob_margins_ : ndarray of shape (n_rows,)
@@ -183,7 +184,8 @@ class MarginSubspaceClassifier(MarginEnsemble):
     ) -> Grower:
         from ._growers.scikit import ScikitGrower
 
-        return ScikitGrower(rows, spaces, [_unfitted(space) for space in spaces], rng)
+        estimators = [_unfitted(space, rows) for space in spaces]
+        return ScikitGrower(rows, spaces, estimators, rng)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -201,12 +203,18 @@ def _name(estimator: Any) -> str:
     ).__name__
 
 
-def _unfitted(space: Space) -> Any:
+def _unfitted(space: Space, rows: Rows) -> Any:
     recipe = space.learner.recipe
     if not isinstance(recipe, Style):
-        return clone(recipe)
+        labels = rows.classes.tolist()
+        by_index = {  # members know the classes by their index
+            name: {index: value.get(label, 1.0) for index, label in enumerate(labels)}
+            for name, value in recipe.get_params().items()
+            if name.endswith("class_weight") and isinstance(value, dict)
+        }
+        return clone(recipe).set_params(**by_index)
     return DecisionTreeClassifier(
         splitter="random" if recipe.random else "best",
-        min_samples_leaf=recipe.min_leaf,
+        min_samples_leaf=recipe.leaf_size(len(rows)),
         max_features=recipe.n_tries(len(space.columns)),
     )

@@ -27,7 +27,9 @@ def outcome(model):
     return np.concatenate([part.ravel() for part in parts])
 
 
-@pytest.mark.parametrize(("backend", "n_jobs"), [("threading", 3), ("loky", 2)])
+@pytest.mark.parametrize(
+    ("backend", "n_jobs"), [("threading", 3), ("loky", 2), ("multiprocessing", 2)]
+)
 def test_any_backend_gives_the_same_bits(make, backend, n_jobs):
     expected = outcome(make())
     with joblib.parallel_config(backend, max_nbytes=100):  # read-only in the workers

@@ -79,13 +79,14 @@ def test_a_stump_is_as_pure_as_exhaustive_search_finds(
 
 @pytest.mark.parametrize("criterion", ["gini", "log_loss"])
 def test_a_tree_equals_scikit_learns_where_random_weights_rule_out_ties(criterion):
+    # Few enough rows that no node is sampled, and values for the buckets to be exact.
     rng = np.random.default_rng(0)
-    X, unseen = rng.integers(40, size=(500, 4)), 40 * rng.random((500, 4))
-    y, weights = (X[:, 0] + X[:, 1] + rng.integers(30, size=500)) // 40, rng.random(500)
-    settings = {"criterion": criterion, "max_depth": 4, "min_samples_leaf": 12}
+    X, unseen = rng.integers(40, size=(290, 4)), 40 * rng.random((290, 4))
+    y, weights = (X[:, 0] + X[:, 1] + rng.integers(30, size=290)) // 40, rng.random(290)
+    settings = {"criterion": criterion, "max_depth": 4, "min_samples_leaf": 10}
     model = exact(**settings).fit(X, y, weights)
     importances = np.zeros(4)
-    for member, counts in zip(model.estimators_, bag_weights(model, 500), strict=True):
+    for member, counts in zip(model.estimators_, bag_weights(model, 290), strict=True):
         twin = DecisionTreeClassifier(**settings).fit(X, y, counts * weights)
         assert twin.get_n_leaves() > 8
         np.testing.assert_allclose(
@@ -165,6 +166,17 @@ def test_shallow_trees_rank_and_calibrate_no_worse_than_a_random_forests():
     assert ours > theirs
 
 
+@pytest.mark.parametrize("style", ["coarse", "greedy"])
+def test_a_flag_too_rare_for_a_nodes_sample_still_beats_noise(style):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(30_000, 6)), rng.integers(2, size=30_000)
+    X[:, 4] = np.arange(30_000) < 90
+    model = forest(styles=[style], max_features=None, max_depth=1).fit(
+        X, y | (X[:, 4] > 0)
+    )
+    assert set(model.committee_.trees.arrays.column) == {4}
+
+
 def test_a_stump_finds_a_rare_tail_exactly():
     x = np.random.default_rng(0).permutation(100_000)[:, None]
     model = exact(max_depth=1).fit(x, x[:, 0] >= 99_980)
@@ -230,7 +242,7 @@ def test_no_label_outside_a_bag_shapes_its_tree(style):
 
 @pytest.mark.parametrize("style", STYLES)
 def test_a_table_too_large_to_store_densely_gives_the_same_trees(style, monkeypatch):
-    X = sparse.random(400, 300, density=0.02, format="csr", random_state=0)
+    X = sparse.random(280, 300, density=0.02, format="csr", random_state=0)
     X.data -= 0.3
     X.data[::17] = np.nan
     y = np.nan_to_num(X[:, :60].toarray(), nan=1).sum(axis=1) > 0

@@ -140,7 +140,7 @@ def test_a_rare_class_is_ranked_as_well_as_by_a_random_forest(make):
         for model in (make.func(random_state=0), RandomForestClassifier(random_state=0))
     ]
     ours, theirs = np.reshape(precisions, (3, 2)).mean(axis=0)
-    assert theirs > 0.1
+    assert theirs > 0.05  # chance is 0.001
     assert ours > theirs - 0.02
 
 

@@ -142,6 +142,30 @@ def test_many_classes_are_learnt(make):
     assert make().fit(table, labels).score(table + 0.01, labels) > 0.9
 
 
+@pytest.mark.parametrize("n_levels", [10, 40])
+def test_a_level_can_turn_the_effect_of_another_column_round(make, n_levels):
+    rng = np.random.default_rng(0)
+    level, x = rng.integers(n_levels, size=6000), rng.normal(size=6000)
+    table, labels = np.c_[level, x], (x > 0) == level % 2
+    model = make(categorical_features=[0]).fit(table[:5000], labels[:5000])
+    assert model.score(table[5000:], labels[5000:]) > 0.97
+
+
+def test_balancing_one_tiny_class_leaves_the_others_their_rows(make):
+    table, labels = planted(2000)
+    model = make(class_weight="balanced").fit(table, np.r_[2, labels[1:]])
+    assert min(map(len, model.estimators_samples_)) > 2000 / 3
+
+
+def test_members_importances_average_to_the_committees(make):
+    model, total = make().fit(X, y), np.zeros(X.shape[1])
+    for member, columns in zip(
+        model.estimators_, model.estimators_features_, strict=True
+    ):
+        total[columns] += member.feature_importances_ / model.n_estimators
+    np.testing.assert_allclose(total, model.feature_importances_)
+
+
 def test_works_in_a_pipeline_a_search_and_cross_validation(make):
     pipeline = make_pipeline(StandardScaler(), make())
     grid = {f"{pipeline.steps[1][0]}__subspace_size": [0.3, 5]}
@@ -196,6 +220,7 @@ def test_an_interrupted_fit_changes_nothing(make, monkeypatch):
         ("gammas", []),
         ("gammas", [0.5, np.nan]),
         ("max_samples", 0),
+        ("max_samples", 10**7),
         ("class_weight", "equal"),
         ("categorical_features", [20]),
         ("n_jobs", 0),

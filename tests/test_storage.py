@@ -98,7 +98,7 @@ def test_a_forest_saved_in_format_1_opens_whole():
     table = pd.DataFrame(expected.pop("table"))
     trees = model.committee_.trees.arrays
     n_terms = np.diff(trees.term_start)
-    assert {0, 1, 2} <= set(n_terms)  # splits on numbers, on levels and oblique ones
+    assert set(n_terms.clip(max=2)) == {0, 1, 2}  # on numbers, on levels, and oblique
     assert set(trees.missing_right[trees.column != PROJECTION]) == {False, True}
     assert np.isinf(trees.threshold).any()
     assert model.predict(table).tolist() == expected.pop("labels")

@@ -66,6 +66,13 @@ def test_a_bag_of_one_class_does_not_stop_the_learner():
     assert model.predict_proba(X).shape == (len(X), 2)
 
 
+@pytest.mark.parametrize(("heavy", "other"), [(1, 2), ("b", "a")])
+def test_a_learners_own_class_weight_is_keyed_by_label(heavy, other):
+    learner = make_pipeline(DecisionTreeClassifier(class_weight={heavy: 50}))
+    model = small(learner).fit(np.zeros((60, 1)), [heavy, other, other] * 20)
+    assert model.predict([[0]]) == heavy
+
+
 def test_learners_are_dealt_in_turn():
     model = small([GaussianNB(), RidgeClassifier()], n_subspaces=5).fit(X, y)
     assert model.subspace_styles_ == (["GaussianNB", "RidgeClassifier"] * 3)[:5]

@@ -12,11 +12,9 @@ from .._kernels.oblique import MAX_TERMS, ROWS_PER_CLASS, Direction
 from .._kernels.splits import Workspace
 from .._rows import Rows
 from .._spaces import Space
-from .._trees.columns import N_FOLDS, Columns, rank_columns
+from .._trees.columns import N_FOLDS, Columns, rank_columns, whole_weights
 from .._trees.layout import DTYPES, TreeArrays, cut_out, join, starts
 from .._trees.packed import PackedTrees
-
-_WEIGHT_TOTAL = 2.0**48  # leaves room to multiply by a row's count and by a stride
 
 
 class TreeGrower:
@@ -71,14 +69,6 @@ class TreeGrower:
         grow_trees(training, spaces, bags, seeds, work, growth, trees)
         trees = join([cut_out(trees, 0, len(bags))])
         return Committee(n_classes, PackedTrees(trees, n_classes))
-
-
-def whole_weights(weights: np.ndarray | None, n_rows: int) -> np.ndarray:
-    """Round positive weights to a fine grid of integers, whose sums are exact."""
-    if weights is None:
-        return np.ones(n_rows, dtype=np.int64)
-    scaled = weights * (_WEIGHT_TOTAL / weights.sum())
-    return np.maximum(np.rint(scaled), 1).astype(np.int64)
 
 
 def _writable(arrays: Any) -> Any:

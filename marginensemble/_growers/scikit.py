@@ -20,7 +20,7 @@ from .._kernels.codes import learn_codes
 from .._rows import Rows
 from .._scikit_model import ScikitModel, is_tree, subspace_of
 from .._spaces import Space
-from .._trees.columns import N_FOLDS
+from .._trees.columns import N_FOLDS, whole_weights
 from .._trees.float32 import Steps, column_values, fragile_columns, rank_if_needed
 from .._trees.layout import starts
 from .._trees.packed import PackedTrees
@@ -117,19 +117,19 @@ class ScikitGrower:
         fold_codes = np.empty(N_FOLDS * level_start[-1], np.int16)
         codes = np.empty(level_start[-1], np.int16)
         learn_codes(
-            keys.ravel(),
-            np.arange(len(places)) * len(bag),
-            1,
-            level_start,
-            np.arange(len(places)),
-            order,
-            y[order],
-            np.ceil(mass[order] * (2.0**32 / mass.max())).astype(np.int64),
-            np.array([seed], np.uint64),
-            np.empty(len(bag)),
-            np.empty((N_FOLDS * n_levels.max(), 2)),
-            fold_codes,
-            codes,
+            cells=keys.ravel(),
+            cell_start=np.arange(len(places)) * len(bag),
+            row_step=1,
+            level_start=level_start,
+            columns=np.arange(len(places)),
+            rows=order,
+            labels=y[order],
+            weights=whole_weights(mass[order], len(bag)),
+            state=np.array([seed], np.uint64),
+            targets=np.empty(len(bag)),
+            sums=np.empty((N_FOLDS * n_levels.max(), 2)),
+            fold_codes=fold_codes,
+            codes=codes,
         )
         keys = keys.T + N_FOLDS * level_start[:-1]
         inputs[:, places] = fold_codes[keys] / model.code_unit

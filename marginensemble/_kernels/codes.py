@@ -1,8 +1,9 @@
 """Numbering the levels of a categorical column from the labels in one bag.
 
 A level's code is the smoothed mean, over its rows, of a number given to each class.
-With many levels such a code would hand the learner each row's own label, so a row is
-trained on the code from the other folds, and new rows get that of the whole bag.
+Among many small levels such a code would hand the learner each row's own label, so
+their rows are trained on the code from the other folds, and new rows get that of the
+whole bag. Few or large levels keep a single code, by which a tree can single them out.
 """
 
 import numpy as np
@@ -13,7 +14,8 @@ from .jit import kernel, step
 from .random import uniform
 from .scores import score
 
-FEW_LEVELS = 18  # up to here, with the two reserved codes, no folds are needed
+_FEW_LEVELS = 18  # 16 and the two reserved codes
+_LARGE_LEVEL = 30.0  # rows
 _PRIOR_ROWS = 2.0  # rows of the bag's mean that every level starts with
 _JITTER = 0.1  # keeps levels of equal mean apart, for splits further down
 
@@ -122,9 +124,11 @@ def _average(
         target, weight = _level_sums(sums, level)
         jitter = _JITTER * (uniform(state) - 0.5) if weight > 0 else 0.0
         codes[level] = _code(target / (weight + prior) / spread + jitter)
+        is_small = weight < prior * (_LARGE_LEVEL / _PRIOR_ROWS)
+        is_cross_fitted = is_small and n_levels > _FEW_LEVELS
         for key in range(N_FOLDS * level, N_FOLDS * (level + 1)):
             fold_codes[key] = codes[level]
-            if n_levels > FEW_LEVELS and sums[key, 1] > 0:
+            if is_cross_fitted and sums[key, 1] > 0:
                 mean = (target - sums[key, 0]) / (weight - sums[key, 1] + prior)
                 fold_codes[key] = _code(mean / spread + jitter)
 

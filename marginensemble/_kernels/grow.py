@@ -6,9 +6,18 @@ import numpy as np
 
 from .._trees.layout import PROJECTION, TreeArrays
 from .codes import learn_codes
-from .cuts import MISSING_KEY, purity, purity_term
+from .cuts import MISSING_KEY
 from .jit import kernel, outline, step
-from .nodes import CODE_TO_KEY, Node, divide, is_categorical, neighbours, open_node
+from .nodes import (
+    CODE_TO_KEY,
+    Node,
+    divide,
+    is_categorical,
+    neighbours,
+    node_purity,
+    open_node,
+    total_weight,
+)
 from .oblique import PROJECTION_TO_KEY
 from .splits import Split, Workspace, find_split
 
@@ -107,7 +116,7 @@ def _grow_tree(
         n_pending -= 1
         start, stop, depth, link, n_constant = _pop(pending[n_pending])
         node = open_node(growth.bag, start, stop)
-        bag_weight = bag_weight or _total(node.totals)
+        bag_weight = bag_weight or total_weight(node)
         is_split = _may_split(node, depth, rules)
         if is_split:
             split = find_split(work, node, features, n_constant, rules)
@@ -121,7 +130,7 @@ def _grow_tree(
             n_leaves += 1
             continue
         n_left = _write_split(work, node, split, trees, root + n_splits)
-        gain = split.cut.score - _node_purity(node, rules.entropy)
+        gain = split.cut.score - node_purity(node, rules.entropy)
         trees.gain[root + n_splits] = max(gain, 0.0) / bag_weight
         middle, link, known = start + n_left, 2 * n_splits, split.n_constant
         _push(pending[n_pending], middle, stop, depth + 1, link + 1, known)
@@ -147,22 +156,6 @@ def _pop(slot: np.ndarray) -> tuple[int, int, int, int, int]:
 def _may_split(node: Node, depth: int, rules: Any) -> bool:
     is_mixed = len(node.totals) > 1
     return is_mixed and len(node.rows) >= rules.min_split and depth < rules.max_depth
-
-
-@step
-def _total(weights: np.ndarray) -> int:
-    total = 0
-    for weight in weights:
-        total += weight
-    return total
-
-
-@step
-def _node_purity(node: Node, entropy: bool) -> float:
-    terms = 0.0
-    for total in node.totals:
-        terms += purity_term(float(total), entropy)
-    return purity(terms, float(_total(node.totals)), entropy)
 
 
 @step

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._trees.columns import Columns
 from .._trees.layout import MAX_SCORE
-from .cuts import BEYOND_KEYS, MISSING_KEY, Cut, Sample
+from .cuts import BEYOND_KEYS, MISSING_KEY, Cut, Sample, purity, purity_term
 from .jit import step
 from .random import below
 
@@ -54,6 +54,23 @@ def open_node(bag: Node, start: int, stop: int) -> Node:
     bag.class_start[n_present] = len(labels)
     totals, class_start = bag.totals[:n_present], bag.class_start[: n_present + 1]
     return Node(bag.rows[start:stop], labels, weights, totals, class_start)
+
+
+@step
+def total_weight(node: Node) -> int:
+    total = 0
+    for weight in node.totals:
+        total += weight
+    return total
+
+
+@step
+def node_purity(node: Node, entropy: bool) -> float:
+    """Return the score of leaving the node uncut."""
+    terms = 0.0
+    for total in node.totals:
+        terms += purity_term(float(total), entropy)
+    return purity(terms, float(total_weight(node)), entropy)
 
 
 @step

@@ -8,7 +8,7 @@ from .._trees.layout import SCORE_UNIT
 from .cuts import Sample
 from .jit import step
 from .nodes import Node, Table, read_scores, whole_sample
-from .random import below
+from .random import below, draw_into
 from .scores import dot
 
 MAX_TERMS = 32
@@ -88,8 +88,7 @@ def _draw_terms(
     """Draw columns in which the two classes' means differ, and note the differences."""
     n_terms = 0
     for i in range(min(len(candidates), 4 * rules.n_terms)):
-        j = i + below(state, len(candidates) - i)
-        candidates[i], candidates[j] = candidates[j], candidates[i]
+        draw_into(candidates, i, state)
         column = candidates[i]
         if table.columns.cell_start[column] < 0:
             continue

@@ -25,3 +25,10 @@ def uniform(state: np.ndarray) -> float:
 def below(state: np.ndarray, bound: int) -> int:
     """Draw from 0, 1, ..., ``bound - 1``."""
     return int(uniform(state) * bound)
+
+
+@step
+def draw_into(items: np.ndarray, place: int, state: np.ndarray) -> None:
+    """Swap a random one of ``items[place:]`` into that place."""
+    other = place + below(state, len(items) - place)
+    items[place], items[other] = items[other], items[place]

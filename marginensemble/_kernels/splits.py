@@ -7,11 +7,22 @@ import numpy as np
 from .._trees.layout import PROJECTION
 from .cuts import ONE_CUT, Cut, Histogram, Sample, no_cut, search, zoom_onto
 from .jit import outline, step
-from .nodes import Node, Table, note_places, read_column, thin_out, whole_sample
+from .nodes import (
+    Node,
+    Table,
+    node_purity,
+    note_places,
+    read_column,
+    thin_out,
+    total_weight,
+    whole_sample,
+)
 from .oblique import Direction, fit_direction, project
-from .random import below, uniform
+from .random import below, draw_into, uniform
 
-_SAMPLE_ROWS = 256  # a much larger node compares its candidates on about this many
+_SAMPLE_ROWS = 128  # a much larger node first compares candidates on about this many
+_LEAST_EVIDENCE = 2.0  # share of the impurity removed, times the rows sampled
+_ROUNDING = 1e-15
 
 
 class Workspace(NamedTuple):
@@ -41,61 +52,83 @@ def find_split(
     work: Workspace, node: Node, features: np.ndarray, n_constant: int, rules: Any
 ) -> Split:
     """Return the node's split, with each row's key in ``work.keys[split.slot]``."""
+    n_tries = rules.n_tries * (len(features) - n_constant) / len(features)
+    stop = min(n_constant + int(n_tries + uniform(work.state)), len(features))
+    n_terms = 0
+    if rules.n_terms:
+        varying = features[n_constant:]
+        n_terms = fit_direction(
+            work.table, node, varying, rules, work.direction, work.state
+        )
+    for turn in range(n_constant, stop):
+        draw_into(features, turn, work.state)
     quota = max(_SAMPLE_ROWS // len(node.totals), 32, rules.min_leaf)
-    is_large = len(node.rows) > 2 * quota * len(node.totals)
-    sampled = is_large and work.table.columns.all_stored
     while True:
+        is_large = len(node.rows) > 2 * quota * len(node.totals)
+        sampled = is_large and work.table.columns.all_stored
         trial = thin_out(node, quota, work.room, work.state) if sampled else node
-        split = _compare_candidates(work, trial, features, n_constant, rules)
-        cut, column, n_terms, slot, is_whole, known = split
+        best = _compare_candidates(
+            work, trial, features, n_constant, stop, n_terms, rules
+        )
+        cut, column, _, slot, is_whole, known = best
         if cut.score > -np.inf and (sampled or cut.coarse or not is_whole):
-            keys = work.keys[slot]
             if sampled or not is_whole:
-                sample = _read(work, node, column, n_terms, keys, np.True_)
+                sample = _read(work, node, column, n_terms, work.keys[slot], np.True_)
             else:
-                sample = whole_sample(node, keys)
+                sample = whole_sample(node, work.keys[slot])
             cut = _settle_cut(sample, cut, sampled, rules, work.histogram)
-        if cut.score > -np.inf or not sampled:
-            return Split(
-                cut, column, n_terms, slot, True, n_constant if sampled else known
-            )
-        sampled = False  # the sample hid what little varies
+        if not sampled:
+            return Split(cut, column, n_terms, slot, True, known)
+        if _is_convincing(cut, node, len(trial.rows), rules):
+            return Split(cut, column, n_terms, slot, True, n_constant)
+        quota *= 8
+
+
+@step
+def _is_convincing(cut: Cut, node: Node, n_sampled: int, rules: Any) -> bool:
+    """Tell whether a sample could see a gain of this size above its own noise.
+
+    If not, it may have hidden a better candidate, such as a rare flag.
+    """
+    if rules.random:
+        return cut.score > -np.inf
+    before = node_purity(node, rules.entropy)
+    impurity = _pure_score(node, rules) - before
+    return (cut.score - before) * n_sampled > _LEAST_EVIDENCE * impurity
 
 
 @outline
 def _compare_candidates(
-    work: Workspace, node: Node, features: np.ndarray, n_constant: int, rules: Any
+    work: Workspace,
+    node: Node,
+    features: np.ndarray,
+    n_constant: int,
+    stop: int,
+    n_terms: int,
+    rules: Any,
 ) -> Split:
-    """Try a direction if the rules have one, then randomly drawn columns.
+    """Try the direction if it has terms, then ``features[n_constant:stop]``.
 
-    As in scikit-learn, a constant column uses up a try, and drawing goes on until
+    As in scikit-learn, a constant column uses up a try, and more are drawn until
     some cut is found. Constant columns move to the front of `features`, where the
     node's descendants need not read them again.
     """
-    table, state, first, n_terms = work.table, work.state, n_constant, 0
-    note_places(table, node)
-    if rules.n_terms:
-        n_terms = fit_direction(
-            table, node, features[first:], rules, work.direction, state
-        )
-    n_tries = rules.n_tries * (len(features) - first) / len(features)
-    stop = first + int(n_tries + uniform(state))
+    state, first = work.state, n_constant
+    note_places(work.table, node)
     best, best_column, slot, is_whole = no_cut(), PROJECTION, 0, False
-    perfect = _perfect_score(node, rules)
+    perfect = _pure_score(node, rules) - _ROUNDING * total_weight(node)
     for turn in range(first - (n_terms > 0), len(features)):
         if best.score >= perfect or (turn >= stop and best.score > -np.inf):
             break
-        column = PROJECTION if turn < first else _draw_column(features, turn, state)
+        if turn >= stop:
+            draw_into(features, turn, state)
+        column = PROJECTION if turn < first else features[turn]
         sample = _read(work, node, column, n_terms, work.keys[1 - slot], np.False_)
         if sample.varies:
             cut = _try_cut(sample, rules, work.histogram, state)
             if cut.score > best.score:
-                best, best_column, slot, is_whole = (
-                    cut,
-                    column,
-                    1 - slot,
-                    sample.is_whole,
-                )
+                best, best_column = cut, column
+                slot, is_whole = 1 - slot, sample.is_whole
         elif column != PROJECTION:
             features[turn], features[n_constant] = features[n_constant], column
             n_constant += 1
@@ -103,19 +136,9 @@ def _compare_candidates(
 
 
 @step
-def _perfect_score(node: Node, rules: Any) -> float:
-    """Return, less rounding, the score of two pure sides. No cut can beat it."""
-    weight = float(node.totals[0] + node.totals[1])
-    if len(node.totals) > 2:
-        return np.inf
-    return (0.0 if rules.entropy else weight) - 1e-15 * weight
-
-
-@step
-def _draw_column(features: np.ndarray, turn: int, state: np.ndarray) -> int:
-    other = turn + below(state, len(features) - turn)
-    features[turn], features[other] = features[other], features[turn]
-    return features[turn]
+def _pure_score(node: Node, rules: Any) -> float:
+    """Return the score of a cut that leaves no impurity."""
+    return 0.0 if rules.entropy else float(total_weight(node))
 
 
 @step

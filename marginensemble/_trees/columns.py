@@ -16,6 +16,7 @@ from .layout import SCORE_UNIT, starts
 
 N_FOLDS = 5
 _THIN_SHARE = 1 / 16  # a column with fewer non-zero rows than this is thin
+_WEIGHT_TOTAL = 2.0**48  # leaves room to multiply by a row's count and by a stride
 _CHUNK_CELLS = 2**18
 _SMALL_TABLE = 2**22
 _NARROW_TABLE = 64
@@ -116,6 +117,14 @@ def rank_columns(
         centre=centre,
         scale=scale,
     )
+
+
+def whole_weights(weights: np.ndarray | None, n_rows: int) -> np.ndarray:
+    """Round positive weights to a fine grid of integers, whose sums are exact."""
+    if weights is None:
+        return np.ones(n_rows, dtype=np.int64)
+    scaled = weights * (_WEIGHT_TOTAL / weights.sum())
+    return np.maximum(np.rint(scaled), 1).astype(np.int64)
 
 
 def _rank(block: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

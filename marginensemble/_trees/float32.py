@@ -47,11 +47,12 @@ def rank_if_needed(values: np.ndarray) -> np.ndarray | None:
     Returns the distinct values in that case, for `Steps.at`.
     """
     present = ~np.isnan(values)
-    distinct = np.unique(np.append(values[present], 0.0))
+    with_zero = np.append(values[present], 0.0)
+    distinct = np.unique(with_zero)
     n_merged = np.count_nonzero(_merged(distinct))
     if n_merged <= _MERGED_SHARE * len(distinct) and not _overflows(distinct).any():
         return None
-    ranks = np.unique(np.append(values[present], 0.0), return_inverse=True)[1]
+    ranks = np.unique(with_zero, return_inverse=True)[1]  # slower, so only now
     values[present] = ranks[:-1] - ranks[-1]
     return distinct
 

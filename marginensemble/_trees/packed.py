@@ -57,7 +57,7 @@ class PackedTrees:
         hard: np.ndarray,
         votes: np.ndarray,
     ) -> None:
-        """Vote on some rows of an encoded matrix; see `Committee.vote`."""
+        """Vote on some rows of an encoded matrix; see `Committee.tally`."""
         from .._kernels.predict import Block, vote
 
         n_features = len(self.arrays.centre)

@@ -31,19 +31,23 @@ class Style(NamedTuple):
     random: bool = False
     bootstrap: bool = True
 
+    def leaf_size(self, n_rows: int) -> int:
+        """Return `min_leaf`, or less if that would keep a tiny table from any split."""
+        return min(self.min_leaf, max(n_rows // 10, 1))
 
-def _share_within_roots(share: float, most_roots: int, width: int) -> int:
+
+def _tries(share: float, most_roots: int, width: int) -> int:
+    """Return a share of the width, kept between one and several times its root."""
     return min(max(int(share * width), isqrt(width)), most_roots * isqrt(width))
 
 
+# In the order that they are dealt, so that a few spaces get the best all-rounders.
 STYLES = {
-    "coarse": Style(isqrt, min_leaf=5),
-    "greedy": Style(partial(_share_within_roots, 1 / 2, 4), bootstrap=False),
-    "random": Style(
-        partial(_share_within_roots, 2 / 3, 5), random=True, bootstrap=False
-    ),
     "oblique": Style(isqrt, int.bit_length, bootstrap=False),
+    "random": Style(partial(_tries, 2 / 3, 5), random=True, bootstrap=False),
+    "greedy": Style(partial(_tries, 1 / 2, 4), bootstrap=False),
     "wide_oblique": Style(isqrt, partial(min, 16), random=True, bootstrap=False),
+    "coarse": Style(isqrt, min_leaf=5),
 }
 
 
@@ -66,7 +70,7 @@ def tree_rules(style: Style, width: int, n_rows: int, settings: Settings) -> tup
         n_features = _count_features(settings.max_features, width)
         n_tries = min(n_tries, n_features) if n_terms else n_features
         n_terms = min(n_features, MAX_TERMS) if n_terms else 0
-    min_leaf = style.min_leaf
+    min_leaf = style.leaf_size(n_rows)
     if settings.min_samples_leaf is not None:
         min_leaf = _count_rows(settings.min_samples_leaf, n_rows)
     min_split = max(_count_rows(settings.min_samples_split, n_rows), 2 * min_leaf)
