@@ -124,22 +124,17 @@ def _plot(means: dict[str, pd.DataFrame], path: Path) -> None:
     except ImportError:
         note("Skipping the plot: matplotlib is not installed.")
         return
-    figure = Figure(figsize=(5 * len(means), 4), layout="constrained")
+    figure = Figure(figsize=(4.2 * len(means) + 2, 3.8), layout="constrained")
     panels = figure.subplots(1, len(means), squeeze=False)[0]
+    keys = dict.fromkeys(key for by_set in means.values() for key in by_set["error"])
+    styles = {
+        key: {"marker": marker, "color": "tab:red" if key in OURS else "dimgray"}
+        for key, marker in zip(keys, "o*s^DvPXh<>", strict=False)
+    }
     for axes, (collection, by_set) in zip(panels, means.items(), strict=True):
         for key, errors in by_set["error"].items():
             point = geometric_mean(by_set["fit_s"][key]), 100 * errors.mean()
-            colour = "tab:red" if key in OURS else "dimgray"
-            axes.scatter(*point, color=colour)
-            axes.annotate(
-                MODELS[key].label,
-                point,
-                xytext=(0, 5),
-                textcoords="offset points",
-                ha="center",
-                color=colour,
-                fontsize=9,
-            )
+            axes.scatter(*point, s=70, label=MODELS[key].label, **styles[key])
         axes.set(
             title=f"{collection}: {len(by_set)} sets",
             xscale="log",
@@ -151,5 +146,6 @@ def _plot(means: dict[str, pd.DataFrame], path: Path) -> None:
         axes.xaxis.set_minor_formatter("")
         axes.margins(0.18, 0.1)
         axes.grid(alpha=0.3)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
     figure.savefig(path, dpi=130)
     note(f"Wrote {path}")

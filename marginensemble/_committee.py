@@ -1,9 +1,9 @@
 """Fitted members, and the counting of their votes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 from scipy import sparse
 
 from ._input import Matrix, Schema
-from ._trees import PackedTrees
+from ._trees import PackedTrees, TreeArrays
 from ._trees.layout import join
 
 _VOTES_PER_TASK = 2**18  # fewer are not worth a thread
@@ -48,19 +48,21 @@ class Committee:
         return len(self.trees or self.models or ())
 
     @classmethod
-    def join(cls, parts: list["Committee"]) -> "Committee":
-        """Return one committee of all the members."""
-        if len(parts) == 1:
-            return parts[0]
-        n_classes, packed = (
-            parts[0].n_classes,
-            [p.trees.arrays for p in parts if p.trees],
-        )
-        trees = (
-            PackedTrees(join(packed), n_classes) if len(packed) == len(parts) else None
-        )
-        models = [model for part in parts for model in part.models or ()]
-        return cls(n_classes, trees, models or None)
+    def join(cls, parts: Iterable["Committee"], n_classes: int) -> "Committee":
+        """Return one committee of all the members, keeping none of the parts."""
+        models: list[Any] = []
+
+        def packed() -> Iterator[TreeArrays]:
+            for part in parts:
+                models.extend(part.models or ())
+                if part.trees:
+                    yield part.trees.arrays
+
+        pending = packed()
+        first = next(pending, None)
+        trees = first and PackedTrees(join(chain([first], pending)), n_classes)
+        is_mixed = trees and len(trees) < len(models)
+        return cls(n_classes, None if is_mixed else trees, models or None)
 
     def take(self, indices: Iterable[int]) -> "Committee":
         """Return a committee of some of the members."""

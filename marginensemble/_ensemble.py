@@ -133,6 +133,7 @@ class MarginEnsemble(ClassifierMixin, BaseEstimator, ABC):
         # 5. Grow fresh members in spaces drawn by those weights.
         seats = seat_members(search.weights, self.n_estimators, committee_rng)
         committee, bags = nursery.grow(seats, committee_rng)
+        del nursery  # its ranked copy of the table, before the votes need memory
         bags = replace(bags, n_rows=len(data.y), eligible=data.eligible)
 
         oob = committee.tally(

@@ -45,7 +45,8 @@ class Nursery:
         """Grow a member for each entry of `spaces`, on a fresh bag of all the rows."""
         bags = self._plan(self.rows, spaces, rng)
         batches = self._run(self.rows, spaces, bags, rng, "committee")
-        return Committee.join([members for _, members in batches]), bags
+        parts = (members for _, members in batches)
+        return Committee.join(parts, self.rows.n_classes), bags
 
     def poll(
         self, rows: Rows, spaces: np.ndarray, rng: np.random.Generator

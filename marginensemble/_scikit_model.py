@@ -20,7 +20,9 @@ def is_tree(estimator: Any) -> bool:
 
 def subspace_of(X: Matrix, columns: np.ndarray) -> Any:
     """Copy some columns of an encoded matrix, in a form to be edited by column."""
-    return sparse.csc_array(X[:, columns]) if sparse.issparse(X) else X[:, columns]
+    if isinstance(X, np.ndarray):
+        return X.take(columns, axis=1)
+    return sparse.csc_array(X[:, columns])
 
 
 @dataclass(eq=False)

@@ -1,7 +1,6 @@
 import functools
 import hashlib
 import os
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -14,7 +13,7 @@ from marginensemble import MarginForestClassifier, MarginSubspaceClassifier
 _package = Path(marginensemble.__file__).parent
 _sources = sorted([*_package.glob("_kernels/*.py"), *_package.glob("_trees/*.py")])
 _state = hashlib.sha256(b"".join(path.read_bytes() for path in _sources)).hexdigest()
-_cache = Path(tempfile.gettempdir()) / f"marginensemble-kernels-{_state[:12]}"
+_cache = Path(__file__).parents[1] / "build" / f"kernels-{_state[:12]}"
 os.environ.setdefault("NUMBA_CACHE_DIR", str(_cache))
 
 

@@ -1,6 +1,7 @@
 """The arrays in which trees are kept."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,7 +44,7 @@ class TreeArrays(NamedTuple):
     scale: np.ndarray  # (n_features,), zero if no projection reads it as a number
 
 
-DTYPES = {
+DTYPES: dict[str, Any] = {
     "split_start": np.int64,
     "children": np.int32,
     "column": np.int32,
@@ -61,7 +62,7 @@ DTYPES = {
     "centre": np.float64,
     "scale": np.float64,
 }
-SHARED = ("level_start", "centre", "scale")  # the same for all trees of a committee
+_SHARED = ("level_start", "centre", "scale")  # the same for all trees of a committee
 
 
 def starts(sizes: np.ndarray) -> np.ndarray:
@@ -95,15 +96,24 @@ def cut_out(trees: TreeArrays, first: int, stop: int) -> TreeArrays:
     )
 
 
-def join(parts: list[TreeArrays]) -> TreeArrays:
-    """Copy trees end to end, into arrays of the right types."""
-    joined = {}
-    for name, arrays in zip(TreeArrays._fields, zip(*parts, strict=True), strict=True):
-        if name in SHARED:
-            array = arrays[0]
-        elif name.endswith("_start"):
-            array = starts(np.concatenate([a[1:] - a[:-1] for a in arrays]))
-        else:
-            array = np.concatenate(arrays)
-        joined[name] = array.astype(DTYPES[name], copy=False)
-    return TreeArrays(**joined)
+def join(parts: Iterable[TreeArrays]) -> TreeArrays:
+    """Copy trees end to end, into arrays of the right types.
+
+    Parts are appended as they come, so a forest is never held twice in memory.
+    """
+    buffers = {name: bytearray() for name in DTYPES if name not in _SHARED}
+    ends = {name: 0 for name in buffers if name.endswith("_start")}
+    for name in ends:
+        buffers[name] += np.zeros(1, DTYPES[name]).data
+    for part in parts:
+        for name, buffer in buffers.items():
+            array = np.ascontiguousarray(getattr(part, name), DTYPES[name])
+            if name in ends:
+                shifted = array - array[0] + ends[name]
+                array, ends[name] = shifted[1:], shifted[-1]
+            buffer += array.ravel().data
+    joined = {name: np.frombuffer(buffers[name], DTYPES[name]) for name in buffers}
+    joined["children"] = joined["children"].reshape(-1, 2)
+    n_trees = len(joined["split_start"]) - 1
+    joined["codes"] = joined["codes"].reshape(n_trees, part.codes.shape[1])
+    return part._replace(**joined)
