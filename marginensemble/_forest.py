@@ -62,6 +62,7 @@ class MarginForestClassifier(MarginEnsemble):
         The target margins to solve the program for. None is 0.5 and 0.7.
     max_samples : int or float, default=None
         The rows drawn, with replacement, for each bag, as a number or a fraction.
+        None is a bootstrap in the coarse style, and 80% of the rows in the others.
     class_weight : dict, "balanced" or "balanced_subsample", default=None
         Weights by label, which multiply the sample weights. Both strings give
         every class the same total weight.
@@ -186,7 +187,8 @@ class MarginForestClassifier(MarginEnsemble):
     def _learners(self) -> list[Learner]:
         names = STYLES if self.styles is None else np.atleast_1d(self.styles).tolist()
         return [
-            Learner(n, STYLES[n].bootstrap, STYLES[n]) for n in dict.fromkeys(names)
+            Learner(n, float(STYLES[n].bootstrap), STYLES[n])
+            for n in dict.fromkeys(names)
         ]
 
     def _make_grower(

@@ -62,9 +62,9 @@ class Nursery:
         )
 
     def _plan(self, rows: Rows, spaces: np.ndarray, rng: np.random.Generator) -> Bags:
-        bootstrap = np.array([space.learner.bootstrap for space in self.spaces])
+        draws = np.array([space.learner.draws for space in self.spaces])
         share = bag_share(self.max_samples, len(self.rows), len(rows))
-        return plan_bags(rows, _seeds(len(spaces), rng), bootstrap[spaces], share)
+        return plan_bags(rows, _seeds(len(spaces), rng), draws[spaces], share)
 
     def _run(
         self,

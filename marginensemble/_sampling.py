@@ -87,15 +87,14 @@ class Bags:
 
 
 def plan_bags(
-    rows: Rows, seeds: np.ndarray, bootstrap: np.ndarray, share: float | None
+    rows: Rows, seeds: np.ndarray, draws: np.ndarray, share: float | None
 ) -> Bags:
-    """Plan a bag for each seed. Given a share of the rows, all of them bootstrap."""
+    """Plan a bag for each seed, with its learner's `draws` unless `share` is given."""
     units = rows.units()
     n_units = len(rows) if units is None else units.max() + 1
-    if share is None:
-        n_draws = np.where(bootstrap, n_units, 0)
-    else:
-        n_draws = np.full(len(seeds), max(round(share * n_units), 1))
+    if share is not None:
+        draws = np.full(len(seeds), max(share, 1 / n_units))
+    n_draws = np.rint(draws * n_units).astype(np.int64)
     return Bags(len(rows), seeds, n_draws, units, rows.survival())
 
 

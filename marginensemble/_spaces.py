@@ -15,7 +15,7 @@ class Learner(NamedTuple):
     """A way to grow a member."""
 
     name: str
-    bootstrap: bool
+    draws: float  # with replacement, for each row; 0 for a share of them without
     recipe: Any  # what the estimator's grower needs to know
 
 

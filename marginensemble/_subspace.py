@@ -16,6 +16,7 @@ from ._spaces import Learner, Space
 from ._trees.styles import STYLES, Style
 
 _DEFAULT_STYLES = ("random", "greedy", "coarse")
+_DEFAULT_DRAWS = 1.6  # for each row, which puts 80% of the rows into a bag
 
 
 def _is_classifier(value: Any) -> bool:
@@ -56,7 +57,7 @@ class MarginSubspaceClassifier(MarginEnsemble):
     voting : {"hard", "soft"}, default="hard"
         Whether ``predict_proba`` gives the shares of the members' votes, as the
         margin theory assumes, or the mean of their probabilities.
-    n_pilot_estimators : int, default=8
+    n_pilot_estimators : int, default=6
         The members bagged in each space to estimate its margins.
     max_pilot_samples : int or None, default=2000
         The most rows that the pilot and the linear programs use. Rare classes get
@@ -65,6 +66,7 @@ class MarginSubspaceClassifier(MarginEnsemble):
         The target margins to solve the program for. None is 0.05, 0.10, ..., 1.
     max_samples : int or float, default=None
         The rows drawn, with replacement, for each bag, as a number or a fraction.
+        None is 1.0 with your own `estimator`, and 1.6 with the default trees.
     class_weight : dict, "balanced" or "balanced_subsample", default=None
         Weights by label, which multiply the sample weights. Both strings give
         every class the same total weight.
@@ -140,7 +142,7 @@ class MarginSubspaceClassifier(MarginEnsemble):
         subspaces: Any = None,
         include_full_space: bool = True,
         voting: str = "hard",
-        n_pilot_estimators: int = 8,
+        n_pilot_estimators: int = 6,
         max_pilot_samples: int | None = 2000,
         gammas: Any = None,
         max_samples: float | None = None,
@@ -175,9 +177,9 @@ class MarginSubspaceClassifier(MarginEnsemble):
         )
 
     def _learners(self) -> list[Learner]:
-        # All bootstrap: oob_bound needs bags that do not depend on the space chosen.
-        own = [Learner(_name(each), True, each) for each in self._estimators()]
-        return own or [Learner(name, True, STYLES[name]) for name in _DEFAULT_STYLES]
+        # One kind of bag for all: oob_bound needs bags that ignore the space chosen.
+        own = [Learner(_name(each), 1.0, each) for each in self._estimators()]
+        return own or [Learner(n, _DEFAULT_DRAWS, STYLES[n]) for n in _DEFAULT_STYLES]
 
     def _make_grower(
         self, rows: Rows, spaces: list[Space], rng: np.random.Generator

@@ -32,7 +32,7 @@ def test_the_oblique_solve_equals_numpys(size):
 def test_bags_have_the_distribution_that_they_should(bootstrap):
     rows = read_rows(np.zeros((50, 1)), np.arange(50) % 2, None, None, None, None).rows
     seeds = np.arange(4000, dtype=np.uint64)
-    counts = plan_bags(rows, seeds, np.full(4000, bootstrap), None).counts()
+    counts = plan_bags(rows, seeds, np.full(4000, float(bootstrap)), None).counts()
     law = binom(50, 1 / 50) if bootstrap else binom(1, SUBSAMPLE_SHARE)
     shares = np.bincount(counts.ravel(), minlength=4)[:4] / counts.size
     np.testing.assert_allclose(shares, law.pmf(range(4)), atol=0.005)
