@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import shap
+import sklearn
 from numpy.testing import assert_allclose
+from packaging.version import Version
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification
 from sklearn.naive_bayes import GaussianNB
@@ -95,7 +97,8 @@ def test_pruned_and_trivial_models_add_up(make_axis):
 
 
 def test_values_are_shapley_values_under_the_weights_of_the_bags(make_axis):
-    X, y = numbers()
+    # Older random splitters may count a row with gaps in a leaf that it never reaches.
+    X, y = numbers(missing=0.1 * (Version(sklearn.__version__) >= Version("1.9")))
     model = make_axis(n_estimators=3, voting="soft").fit(X, y)
     exported, row = export.to_shap(model), X[0]
 

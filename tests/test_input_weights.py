@@ -162,14 +162,14 @@ def test_rows_never_out_of_bag_have_no_margin_and_no_part_in_the_score(make):
     ids=str,
 )
 def test_groups_are_left_out_whole(make, options):
-    rng = np.random.default_rng(0)
-    groups = rng.permutation(np.repeat(np.arange(200), 5))
-    X, y = rng.normal(size=(200, 5))[groups], rng.integers(2, size=200)[groups]
+    scores = []
+    for rng in np.random.default_rng(0).spawn(4):  # one score varies by 0.05
+        groups = rng.permutation(np.repeat(np.arange(200), 5))
+        X, y = rng.normal(size=(200, 5))[groups], rng.integers(2, size=200)[groups]
+        model = make(**options).fit(X, y, groups=[f"patient {g}" for g in groups])
+        scores.append(model.oob_score_)
+    assert abs(np.mean(scores) - 0.5) < 0.08
     assert make(**options).fit(X, y).oob_score_ > 0.75
-    model = make(n_estimators=61, **options).fit(
-        X, y, groups=[f"patient {g}" for g in groups]
-    )
-    assert abs(model.oob_score_ - 0.5) < 0.12
     if "class_weight" not in options:
         for bag in in_bag(model, 1000):
             assert not set(groups[bag]) & set(groups[~bag])

@@ -59,6 +59,8 @@ def test_each_kernel_is_compiled_once_whatever_the_input(make):
 
 
 def test_kernels_stay_in_bounds_and_need_no_cache():
+    import numba
+
     # Told to use one folder, which cannot exist, numba has nowhere to cache.
     settings = {
         "NUMBA_BOUNDSCHECK": "1",
@@ -73,7 +75,8 @@ def test_kernels_stay_in_bounds_and_need_no_cache():
         text=True,
     )
     assert result.returncode == 0, result.stderr
-    assert result.stdout == "cache: None\n"
+    if hasattr(numba.config, "CACHE_LOCATOR_CLASSES"):  # older ones ignore the setting
+        assert result.stdout == "cache: None\n"
 
 
 def test_importing_the_package_loads_nothing_heavy():

@@ -26,7 +26,7 @@ y = np.array([*NAMES, *"abcdefgh"])[indices]
 @pytest.fixture(scope="module")
 def model():
     return MarginSubspaceClassifier(
-        n_estimators=21, n_subspaces=6, n_pilot_estimators=5, random_state=0
+        n_estimators=41, n_subspaces=6, n_pilot_estimators=5, random_state=0
     ).fit(X, y)
 
 
