@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +14,9 @@ from scipy import sparse
 from ._input import Matrix, Schema
 from ._trees import PackedTrees, TreeArrays
 from ._trees.layout import join
+from ._trees.packed import BLOCK_ROWS
 
-_VOTES_PER_TASK = 2**18  # fewer are not worth a thread
+_LEAST_VOTES_TO_SHARE = 2**19  # fewer are not worth starting threads
 
 
 class Tally(NamedTuple):
@@ -105,9 +107,11 @@ class Committee:
             raise ValueError("The mask needs an entry for each member and row.")
         mask = np.empty((0, 0), bool) if mask is None else mask
         vote = self.trees.vote if self.trees else self._ask_models
-        n_tasks = n_rows * n_members // _VOTES_PER_TASK
-        if n_tasks > 1 and self.trees and effective_n_jobs(n_jobs) > 1:
-            edges = np.linspace(0, n_rows, min(n_tasks, n_rows) + 1).astype(int)
+        is_large = self.trees and n_rows * n_members > _LEAST_VOTES_TO_SHARE
+        n_workers = min(effective_n_jobs(n_jobs), n_rows) if is_large else 1
+        if n_workers > 1:
+            n_tasks = n_workers * ceil(n_rows / (n_workers * BLOCK_ROWS))
+            edges = np.linspace(0, n_rows, n_tasks + 1).astype(int)
             tasks = (delayed(vote)(X, slice(*e), mask, *tally) for e in pairwise(edges))
             Parallel(n_jobs, require="sharedmem")(tasks)
         else:

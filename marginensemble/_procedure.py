@@ -15,7 +15,7 @@ from ._rows import Rows
 from ._sampling import Bags, bag_share, plan_bags
 from ._spaces import Space
 
-_WORK_PER_TASK = 2**22  # a fraction of a second of compiled trees
+_WORK_PER_TASK = 2**21  # a fraction of a second of compiled trees
 
 
 class Grower(Protocol):

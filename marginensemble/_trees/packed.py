@@ -9,7 +9,7 @@ from .._input import Matrix
 from .layout import TreeArrays, cut_out, join
 from .storage import from_state, to_state
 
-_BLOCK_ROWS = 8192  # more share the cost of a split, but outgrow the cache
+BLOCK_ROWS = 8192  # more share the cost of a split, but outgrow the cache
 _BLOCK_CELLS = 2**19
 
 
@@ -66,7 +66,7 @@ class PackedTrees:
                 f"The trees need {n_features} columns and {self.n_classes} classes, "
                 f"not {X.shape[1]} and {soft.shape[1]}. A saved model may be damaged."
             )
-        size = min(rows.stop - rows.start, _BLOCK_ROWS, _BLOCK_CELLS // n_features + 1)
+        size = min(rows.stop - rows.start, BLOCK_ROWS, _BLOCK_CELLS // n_features + 1)
         width = n_features + -n_features % 32  # whole vector registers
         block = Block(
             scores=np.empty((size, width), np.int16),
