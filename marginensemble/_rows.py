@@ -141,9 +141,10 @@ class TrainingData:
     def dependence(self) -> list[str]:
         """Say what, if anything, makes members depend on more than a uniform bag."""
         origins = (encoding.origin for encoding in self.schema.encodings.values())
+        # Sample weights can cancel out of the members and still leave bags thinned.
+        weighting = (self.eligible, self.rows.member_weights(), self.rows.survival())
         reasons = {
-            "its rows were weighted": self.eligible is not None
-            or self.rows.member_weights() is not None,
+            "its rows were weighted": any(part is not None for part in weighting),
             "its rows came in groups": self.rows.groups is not None,
             "its categories were listed from all rows": self.schema.n_levels.any(),
             "its times or huge integers were shifted using all rows": any(origins),

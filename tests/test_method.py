@@ -158,6 +158,13 @@ def test_balancing_one_tiny_class_leaves_the_others_their_rows(make):
     assert min(map(len, model.estimators_samples_)) > 2000 / 3
 
 
+def test_thinned_bags_are_declared_even_if_members_get_equal_weights():
+    labels = np.arange(40) % 2
+    data = read_rows(X[:40], labels, 2 - labels, None, {0: 1, 1: 4}, None)
+    assert data.rows.member_weights() is None
+    assert data.dependence() == ["its rows were weighted"]
+
+
 def test_members_importances_average_to_the_committees(make):
     model, total = make().fit(X, y), np.zeros(X.shape[1])
     for member, columns in zip(
