@@ -27,9 +27,8 @@ from .._trees.packed import PackedTrees
 from .._trees.scikit import pack_scikit_trees
 from .._trees.styles import Style
 
-_LEAST_WEIGHT = (
-    1e-10  # of the largest; the trees' running sums would lose a smaller one
-)
+# Of the largest weight. The trees' running sums would lose a smaller one.
+_LEAST_WEIGHT = 1e-10
 _RARE_SHARE = 0.02  # of the mean size of a class
 
 

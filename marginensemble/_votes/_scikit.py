@@ -10,9 +10,10 @@ import sklearn
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
-from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.validation import validate_data
 
+from .._scikit_model import is_tree
 from ._base import Indices, Mask, Matrix, UnusableRows, Voters, not_training_data
 
 # Copying a wider row costs more than sending it down a tree for nothing.
@@ -87,7 +88,7 @@ class ScikitVoters(Voters):
         estimator, first = self.estimator, self.members[0]
         if type(estimator) not in _ensemble_types():
             return ["it is a subclass, which may draw its bags or vote in other ways"]
-        if type(first) not in (DecisionTreeClassifier, ExtraTreeClassifier):
+        if not is_tree(first):
             return [
                 "its members are not decision trees, so nothing shows which rows they "
                 "learnt from (MarginSubspaceClassifier bags any classifier)"
