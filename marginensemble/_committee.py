@@ -11,7 +11,7 @@ import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from scipy import sparse
 
-from ._input import Matrix, Schema
+from ._table import Matrix, Schema
 from ._trees import PackedTrees, TreeArrays
 from ._trees.layout import join
 from ._trees.packed import BLOCK_ROWS

@@ -12,7 +12,6 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from ._committee import Committee, Member
-from ._input import Schema, digest
 from ._parameters import Rule, check_parameters
 from ._pilot import run_pilot
 from ._procedure import Grower, Nursery, seat_members
@@ -20,6 +19,7 @@ from ._progress import progress_bar
 from ._rows import Rows, read_rows
 from ._sampling import Bags, pilot_sample
 from ._spaces import Learner, Space, draw_spaces, given_spaces
+from ._table import Schema, digest
 from .margins import vote_margins
 from .weights import search_gammas
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._input import (
+from ._table import (
     Matrix,
     Schema,
     read_class_weight,
@@ -14,7 +14,7 @@ from ._input import (
     read_sample_weight,
     read_table,
 )
-from ._input.limits import check_length
+from ._table.limits import check_length
 
 
 @dataclass(frozen=True)

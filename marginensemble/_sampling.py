@@ -52,7 +52,7 @@ class Bags:
 
         A row is out of bag at 0. It counts -1 if only others of its group may be in.
         """
-        from ._kernels.bags import draw_bags
+        from ._trees.kernels.bags import draw_bags
 
         n_eligible = self.n_rows if self.eligible is None else len(self.eligible)
         counts = np.empty((len(self.seeds), n_eligible), dtype=np.int32)

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
-from ._input import Matrix
+from ._table import Matrix
 from ._trees.float32 import LARGEST, Steps, column_values
 from ._trees.layout import SCORE_UNIT
 

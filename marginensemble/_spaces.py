@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._input import Schema
+from ._table import Schema
 
 
 class Learner(NamedTuple):

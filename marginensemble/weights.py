@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._input import read_sample_weight
 from ._program import Program
+from ._table import read_sample_weight
 from .theory import binomial_error
 
 __all__ = ["GammaSearch", "search_gammas", "solve_program"]

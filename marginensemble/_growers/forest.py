@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from .._committee import Committee
-from .._kernels.cuts import N_BUCKETS, Histogram
-from .._kernels.grow import Growth, Training, grow_trees
-from .._kernels.nodes import Node, Table
-from .._kernels.oblique import MAX_TERMS, ROWS_PER_CLASS, Direction
-from .._kernels.splits import Workspace
 from .._rows import Rows
 from .._spaces import Space
 from .._trees.columns import N_FOLDS, Columns, rank_columns, whole_weights
+from .._trees.kernels.cuts import N_BUCKETS, Histogram
+from .._trees.kernels.grow import Growth, Training, grow_trees
+from .._trees.kernels.nodes import Node, Table
+from .._trees.kernels.oblique import MAX_TERMS, ROWS_PER_CLASS, Direction
+from .._trees.kernels.splits import Workspace
 from .._trees.layout import DTYPES, TreeArrays, cut_out, join, starts
 from .._trees.packed import PackedTrees
 

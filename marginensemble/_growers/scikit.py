@@ -16,12 +16,12 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from .._committee import Committee
-from .._kernels.codes import learn_codes
 from .._rows import Rows
 from .._scikit_model import ScikitModel, is_tree, subspace_of
 from .._spaces import Space
 from .._trees.columns import N_FOLDS, whole_weights
 from .._trees.float32 import Steps, column_values, fragile_columns, rank_if_needed
+from .._trees.kernels.codes import learn_codes
 from .._trees.layout import starts
 from .._trees.packed import PackedTrees
 from .._trees.scikit import pack_scikit_trees

@@ -11,7 +11,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy import sparse
 
-from .._input import Matrix
+from .._table import Matrix
 from .layout import SCORE_UNIT, starts
 
 N_FOLDS = 5
@@ -181,7 +181,7 @@ def _centre_and_scale(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _score(block: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    from .._kernels.scores import score_columns
+    from .kernels.scores import score_columns
 
     scores = np.empty(block.shape, dtype=np.int16)
     score_columns(block, centre, scale, scores)

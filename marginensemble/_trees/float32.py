@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._input import Matrix
+from .._table import Matrix
 
 LARGEST = 1e30  # leaves room for the sums by which scikit-learn looks for NaN
 _LEAST_GAP = np.float32(2e-7)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._input import Matrix
+from .._table import Matrix
 from .layout import TreeArrays, cut_out, join
 from .storage import from_state, to_state
 
@@ -58,7 +58,7 @@ class PackedTrees:
         votes: np.ndarray,
     ) -> None:
         """Vote on some rows of an encoded matrix; see `Committee.tally`."""
-        from .._kernels.predict import Block, vote
+        from .kernels.predict import Block, vote
 
         n_features = len(self.arrays.centre)
         if (X.shape[1], soft.shape[1]) != (n_features, self.n_classes):

@@ -63,7 +63,7 @@ class Settings(NamedTuple):
 
 def tree_rules(style: Style, width: int, n_rows: int, settings: Settings) -> tuple:
     """Return the record of RULES for a style in a subspace of this width."""
-    from .._kernels.oblique import MAX_TERMS
+    from .kernels.oblique import MAX_TERMS
 
     n_tries, n_terms = style.n_tries(width), style.n_terms(width)
     if settings.max_features != "style":

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from .._input import label_indices
-from .._input.limits import check_length
+from .._table import label_indices
+from .._table.limits import check_length
 
 Matrix = Any  # a dense array, or a sparse one in CSR format
 Mask = NDArray[np.bool_]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._input import digest
+from .._table import digest
 from ._base import Indices, Mask, Matrix, Voters, not_training_data
 
 

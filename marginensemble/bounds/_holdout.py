@@ -8,8 +8,8 @@ from scipy.special import betainccinv
 from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 
-from .._input import read_labels
-from .._input.limits import check_length
+from .._table import read_labels
+from .._table.limits import check_length
 from .._votes import UnusableRows, is_supported, read
 from ..theory._domain import Floats, as_delta, as_integers, refuse
 

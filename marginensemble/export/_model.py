@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from .._ensemble import MarginEnsemble
-from .._input import Schema
-from .._input.names import column_title
+from .._table import Schema
+from .._table.names import column_title
 from .._trees.layout import TreeArrays
 
 

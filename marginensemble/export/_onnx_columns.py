@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .._input import MISSING, OTHER, Encoding, Schema
-from .._input.cells import EXACT_INTEGERS
-from .._input.names import column_title
+from .._table import MISSING, OTHER, Encoding, Schema
+from .._table.cells import EXACT_INTEGERS
+from .._table.names import column_title
 from .._trees.layout import TreeArrays
 from ._graph import Graph, Port
 

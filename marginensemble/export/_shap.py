@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .._input import Encoding, Schema
-from .._input.columns import Column
-from .._input.names import column_title
+from .._table import Encoding, Schema
+from .._table.columns import Column
+from .._table.names import column_title
 from .._trees.layout import TreeArrays
 from ._model import leaf_weights, read_ballots, read_trees, warn_of_rounding
 

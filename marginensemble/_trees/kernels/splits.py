@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._trees.layout import PROJECTION
+from ..layout import PROJECTION
 from .cuts import ONE_CUT, Cut, Histogram, Sample, no_cut, search, zoom_onto
 from .jit import outline, step
 from .nodes import (

@@ -15,7 +15,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from marginensemble._input import MISSING, OTHER, digest, encoding, limits, read_table
+from marginensemble._table import MISSING, OTHER, digest, encoding, limits, read_table
 
 NAN = np.nan
 
@@ -400,7 +400,7 @@ def test_frames_need_neither_pyarrow_nor_the_other_library():
 import datetime, sys
 sys.modules["pyarrow"] = None
 import pandas, polars
-from marginensemble._input import read_labels, read_table
+from marginensemble._table import read_labels, read_table
 data = {"a": ["x", None, "y"], "b": [1, None, 2], "c": [datetime.date.today()] * 3}
 for library in (pandas, polars):
     assert read_table(library.DataFrame(data))[1][:, 0].tolist() == [2, 0, 3]

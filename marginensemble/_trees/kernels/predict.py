@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._trees.layout import TreeArrays
+from ..layout import TreeArrays
 from .jit import kernel, step
 from .scores import dot, score
 

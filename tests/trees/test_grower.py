@@ -9,11 +9,11 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
-from twins import leaf_of, probabilities_of
 
 from marginensemble import MarginForestClassifier
 from marginensemble._trees import PROJECTION
 from marginensemble._trees.styles import STYLES
+from tests.trees.twins import leaf_of, probabilities_of
 
 
 def forest(**parameters):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._trees.columns import Columns
-from .._trees.layout import MAX_SCORE
+from ..columns import Columns
+from ..layout import MAX_SCORE
 from .cuts import BEYOND_KEYS, MISSING_KEY, Cut, Sample, purity, purity_term
 from .jit import step
 from .random import below

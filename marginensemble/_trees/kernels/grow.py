@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._trees.layout import PROJECTION, TreeArrays
+from ..layout import PROJECTION, TreeArrays
 from .codes import learn_codes
 from .cuts import MISSING_KEY
 from .jit import kernel, outline, step

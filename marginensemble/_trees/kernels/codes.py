@@ -8,8 +8,8 @@ whole bag. Few or large levels keep a single code, by which a tree can single th
 
 import numpy as np
 
-from .._trees.columns import N_FOLDS
-from .._trees.layout import SCORE_UNIT
+from ..columns import N_FOLDS
+from ..layout import SCORE_UNIT
 from .jit import kernel, step
 from .random import uniform
 from .scores import score

@@ -12,7 +12,7 @@ import pytest
 from marginensemble import MarginForestClassifier
 from marginensemble._trees import PROJECTION, PackedTrees
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._trees.layout import MAX_SCORE
+from ..layout import MAX_SCORE
 from .jit import kernel, step
 
 

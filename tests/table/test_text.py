@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
-from marginensemble._input import read_table
+from marginensemble._table import read_table
 
 pytestmark = pytest.mark.filterwarnings("error")
 

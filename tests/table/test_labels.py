@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.class_weight import compute_class_weight
 
-from marginensemble._input import (
+from marginensemble._table import (
     label_indices,
     limits,
     read_class_weight,

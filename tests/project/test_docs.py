@@ -13,7 +13,7 @@ from numpydoc.docscrape import NumpyDocString
 import marginensemble
 
 matplotlib.use("Agg")
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 TOP = [getattr(marginensemble, name) for name in marginensemble.__all__]
 PUBLIC = [item for item in TOP if not inspect.ismodule(item)] + [

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from marginensemble import MarginForestClassifier, MarginSubspaceClassifier
-from marginensemble._kernels.grow import grow_trees
 from marginensemble._trees import columns
+from marginensemble._trees.kernels.grow import grow_trees
 
 rng = np.random.default_rng(0)
 for n_rows, n_features, n_classes in itertools.product(

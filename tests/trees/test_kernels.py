@@ -18,7 +18,7 @@ EXERCISE = Path(__file__).with_name("exercise_kernels.py")
 
 @pytest.mark.parametrize("size", [1, 2, 7, 32])
 def test_the_oblique_solve_equals_numpys(size):
-    from marginensemble._kernels.oblique import solve
+    from marginensemble._trees.kernels.oblique import solve
 
     rng = np.random.default_rng(size)
     factor = rng.normal(size=(size, size + 3))
@@ -41,7 +41,7 @@ def test_bags_have_the_distribution_that_they_should(bootstrap):
 
 
 def test_each_kernel_is_compiled_once_whatever_the_input(make):
-    from marginensemble._kernels import bags, codes, grow, predict, scores
+    from marginensemble._trees.kernels import bags, codes, grow, predict, scores
 
     X = np.random.default_rng(0).integers(5, size=(60, 4)).astype(float)
     y, locked = X[:, 0] > 1, X.copy()

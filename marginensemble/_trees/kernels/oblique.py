@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._trees.layout import SCORE_UNIT
+from ..layout import SCORE_UNIT
 from .cuts import Sample
 from .jit import step
 from .nodes import Node, Table, read_scores, whole_sample
