@@ -1,20 +1,8 @@
 import functools
-import hashlib
-import os
-from pathlib import Path
 
 import pytest
 
-import marginensemble
 from marginensemble import MarginForestClassifier, MarginSubspaceClassifier
-
-# numba notices an edit only in the file of the kernel that Python calls, not in those
-# of its steps. A cache for each state of the sources keeps the tests from stale code.
-_package = Path(marginensemble.__file__).parent
-_sources = sorted([*_package.glob("_trees/**/*.py")])
-_state = hashlib.sha256(b"".join(path.read_bytes() for path in _sources)).hexdigest()
-_cache = Path(__file__).parents[1] / "build" / f"kernels-{_state[:12]}"
-os.environ.setdefault("NUMBA_CACHE_DIR", str(_cache))
 
 
 @pytest.fixture(

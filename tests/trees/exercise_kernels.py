@@ -41,4 +41,4 @@ model = MarginForestClassifier(10, n_subspaces=5, random_state=0).fit(
     X, np.arange(900) % 3
 )
 np.testing.assert_allclose(model.predict_proba(X).sum(axis=1), 1)
-print("cache:", grow_trees.stats.cache_path)
+print("cache:", grow_trees.dispatcher.stats.cache_path)

@@ -55,7 +55,8 @@ def test_each_kernel_is_compiled_once_whatever_the_input(make):
         sparse.csr_array(X)
     )
     kernels = bags.draw_bags, codes.learn_codes, grow.grow_trees, scores.score_columns
-    assert max(len(kernel.signatures) for kernel in (*kernels, predict.vote)) == 1
+    used = [each.dispatcher for each in (*kernels, predict.vote) if each.dispatcher]
+    assert max(len(dispatcher.signatures) for dispatcher in used) == 1
 
 
 def test_kernels_stay_in_bounds_and_need_no_cache():

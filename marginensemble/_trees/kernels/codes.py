@@ -6,6 +6,8 @@ their rows are trained on the code from the other folds, and new rows get that o
 whole bag. Few or large levels keep a single code, by which a tree can single them out.
 """
 
+from typing import Any, cast
+
 import numpy as np
 
 from ..columns import N_FOLDS
@@ -20,8 +22,8 @@ _PRIOR_ROWS = 2.0  # rows of the bag's mean that every level starts with
 _JITTER = 0.1  # keeps levels of equal mean apart, for splits further down
 
 
-@kernel
-def learn_codes(
+@step
+def code_levels(
     cells: np.ndarray,
     cell_start: np.ndarray,
     row_step: int,
@@ -55,6 +57,9 @@ def learn_codes(
         keys = cells[cell_start[column] :]
         _add_up(keys, np.uint64(row_step), rows, weights, targets, level_sums)
         _average(level_sums, prior, state, fold_codes[N_FOLDS * first :], codes[first:])
+
+
+learn_codes = kernel(cast(Any, code_levels).py_func)
 
 
 @step

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..layout import PROJECTION, TreeArrays
-from .codes import learn_codes
+from .codes import code_levels
 from .cuts import MISSING_KEY
 from .jit import kernel, outline, step
 from .nodes import (
@@ -60,7 +60,7 @@ def grow_trees(
         n_rows = _fill_bag(training, bags[tree], bag)
         width = _copy_features(training, spaces[tree], growth.features)
         features = growth.features[:width]
-        learn_codes(
+        code_levels(
             columns.keys,
             columns.cell_start,
             columns.row_step,
