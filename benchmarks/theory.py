@@ -27,7 +27,7 @@ from marginensemble import (
     prune,
     theory,
 )
-from marginensemble._votes import count_votes, read, tally
+from marginensemble._fitted import count_votes, read
 
 SETS = (
     "banknote",
@@ -57,13 +57,11 @@ Records = Iterator[dict[str, Any]]
 
 def random_committee_error(model: Any, test: Rows, k: int) -> float:
     """Return the mean test error of the hard votes of 20 random sets of k members."""
-    voters, rng = read(model), np.random.default_rng(0)
-    matrix, labels = voters.encode_labelled(*test)
-    votes = voters.votes(matrix)
-    counts = [
-        tally(rng.choice(votes, k, replace=False), len(voters.classes))
-        for _ in range(20)
-    ]
+    ensemble, rng = read(model), np.random.default_rng(0)
+    matrix, labels = ensemble.encode_labelled(*test)
+    committee = ensemble.committee
+    draws = [np.sort(rng.choice(len(committee), k, replace=False)) for _ in range(20)]
+    counts = [committee.take(drawn).shares(matrix, "hard") for drawn in draws]
     return float(np.mean(np.argmax(counts, axis=2) != labels))
 
 

@@ -1,15 +1,19 @@
 """Margin-weighted subspace ensembles and margin bounds for scikit-learn."""
 
 from . import bounds, export, margins, plot, theory, weights
-from ._forest import MarginForestClassifier
-from ._prune import prune
-from ._subspace import MarginSubspaceClassifier
+from ._estimators.forest import MarginForestClassifier
+from ._estimators.member import Member
+from ._estimators.subspace import MarginSubspaceClassifier
+from ._prune import PrunedClassifier, prune
+from ._saving.format1 import register_names as _register_names
 
 __version__ = "0.1.0"
 
 __all__ = [
     "MarginForestClassifier",
     "MarginSubspaceClassifier",
+    "Member",
+    "PrunedClassifier",
     "bounds",
     "export",
     "margins",
@@ -18,3 +22,5 @@ __all__ = [
     "theory",
     "weights",
 ]
+
+_register_names(MarginForestClassifier, MarginSubspaceClassifier, PrunedClassifier)

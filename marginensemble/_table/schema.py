@@ -48,6 +48,27 @@ class Schema:
     usable: np.ndarray
     expects_names: bool = True
 
+    def to_state(self) -> dict[str, Any]:
+        """Return the schema as plain arrays, strings and numbers."""
+        return {
+            "names": None if self.names is None else self.names.tolist(),
+            "encodings": [[j, e.__getstate__()] for j, e in self.encodings.items()],
+            "n_levels": self.n_levels,
+            "unusable": np.flatnonzero(~self.usable),
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Schema":
+        """Undo `to_state`."""
+        names, n_levels = state["names"], state["n_levels"]
+        encodings = {column: Encoding() for column, _ in state["encodings"]}
+        for column, encoding in state["encodings"]:
+            encodings[column].__setstate__(encoding)
+        usable = np.ones(len(n_levels), dtype=bool)
+        usable[state["unusable"]] = False
+        names = None if names is None else np.array(names, dtype=object)
+        return cls(len(n_levels), names, encodings, n_levels, usable)
+
     def describe(self, column: int) -> Encoding:
         """Give the kind, levels and origin of a column."""
         return self.encodings.get(column, _NUMBER)

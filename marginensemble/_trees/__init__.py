@@ -1,6 +1,5 @@
-"""Decision trees as plain arrays: growing them, reading scikit-learn's, voting."""
+"""Decision trees as plain arrays, and the compiled code that grows and reads them.
 
-from .layout import MAX_SCORE, PROJECTION, TreeArrays
-from .packed import PackedTrees
-
-__all__ = ["MAX_SCORE", "PROJECTION", "PackedTrees", "TreeArrays"]
+This is the only folder that knows numba. Its kernels are imported when they are first
+needed, so that importing the package stays quick.
+"""

@@ -5,46 +5,20 @@ from 1, with 0 for a missing one. No value is merged with another, whatever the
 scale. A level's key tells the level and the row's cross-fitting fold.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
 from scipy import sparse
 
 from .._table import Matrix
-from .layout import SCORE_UNIT, starts
+from .layout import N_FOLDS, SCORE_UNIT, Columns, starts
 
-N_FOLDS = 5
 _THIN_SHARE = 1 / 16  # a column with fewer non-zero rows than this is thin
 _WEIGHT_TOTAL = 2.0**48  # leaves room to multiply by a row's count and by a stride
 _CHUNK_CELLS = 2**18
 _SMALL_TABLE = 2**22
 _NARROW_TABLE = 64
-
-
-class Columns(NamedTuple):
-    """Keys and scores of the training rows.
-
-    A column is *stored* if it has a cell for each row in `keys` and `scores`. A
-    *thin* column lists its non-zero rows, and is not stored in a large table that
-    is mostly zeros. Both depend on the values alone, not on whether they came in a
-    sparse matrix, so the two forms of a table give the same trees.
-    """
-
-    keys: np.ndarray  # int32, flat; the cell is cell_start[column] + row * row_step
-    scores: np.ndarray  # int16, the same cells, for projections
-    cell_start: np.ndarray  # int64 (n_features,), -1 if not stored
-    row_step: int
-    all_stored: bool
-    thin_start: np.ndarray  # int64 (n_features + 1,), into the next two
-    thin_rows: np.ndarray  # uint32
-    thin_keys: np.ndarray  # int32
-    zero_key: np.ndarray  # int32 (n_features,), 0 unless the column is thin
-    value_start: np.ndarray  # int64 (n_features,)
-    values: np.ndarray  # float64; a key stands for values[value_start[column] + key]
-    level_start: np.ndarray  # int64 (n_features + 1,), as in TreeArrays
-    centre: np.ndarray  # float64 (n_features,), as in TreeArrays
-    scale: np.ndarray  # float64 (n_features,), as in TreeArrays
 
 
 def rank_columns(

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._formulas.domain import Floats, as_delta, as_integers, as_positive, refuse
+from .._formulas.error import log_binomial
 from ..margins import margin_risk
-from ..theory._domain import Floats, as_delta, as_integers, as_positive, refuse
-from ..theory._error import log_binomial
 
 
 def bartlett_bound(

@@ -8,10 +8,10 @@ from scipy.special import betainccinv
 from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 
+from .._fitted import is_supported, read
+from .._formulas.domain import Floats, as_delta, as_integers, refuse
 from .._table import read_labels
 from .._table.limits import check_length
-from .._votes import UnusableRows, is_supported, read
-from ..theory._domain import Floats, as_delta, as_integers, refuse
 
 
 def clopper_pearson_bound(
@@ -103,11 +103,12 @@ def _has_seen(estimator: Any, X: Any, y: ArrayLike) -> bool:
         return _has_seen(estimator[-1], X, y)
     if not is_supported(estimator):
         return False
-    voters = read(estimator)
+    ensemble = read(estimator)
     try:
-        rows = voters.encode_labelled(X, y)
-    except UnusableRows:
+        rows = ensemble.encode_labelled(X, y)
+    except ValueError:  # The training rows would have no class that fitting never met.
         return False
-    return voters.is_training_data(*rows) or (
-        bool(voters.pruning_digests) and voters.digest(*rows) in voters.pruning_digests
+    return ensemble.is_training_data(*rows) or (
+        bool(ensemble.pruning_digests)
+        and ensemble.fingerprint(*rows) in ensemble.pruning_digests
     )

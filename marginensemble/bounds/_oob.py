@@ -7,9 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
-from .._votes import Indices, Mask, UnusableRows, read
-from ..theory import hypergeometric_error
-from ..theory._domain import Floats, as_delta, as_integer, as_integers, refuse
+from .._fitted import read
+from .._formulas.domain import (
+    Floats,
+    Integers,
+    Mask,
+    as_delta,
+    as_integer,
+    as_integers,
+    refuse,
+)
+from .._formulas.error import hypergeometric_error
 
 # Small enough for counts to be exact in single precision, and to stay in cache.
 _BATCH_ROWS = 2**13
@@ -59,23 +67,24 @@ def oob_bound(
     ValueError
         With the reason, if a condition fails or the rows are not the training rows.
     """
-    voters = read(estimator)
+    ensemble = read(estimator)
     try:
-        matrix, labels = voters.encode_labelled(X, y)
-        mask = voters.out_of_bag(matrix, labels)
-    except UnusableRows as error:
+        ensemble.committee.check_divisible()
+        matrix, labels = ensemble.encode_labelled(X, y)
+        mask = ensemble.out_of_bag(matrix, labels)
+    except ValueError as error:
         raise _refusal(str(error)) from None
-    obstacles = voters.bound_obstacles(matrix, labels)
-    if voters.n_members < 3:
+    obstacles = ensemble.bound_obstacles(matrix, labels)
+    if len(ensemble.committee) < 3:
         obstacles.append("it has fewer than three members")
     if obstacles:
         reasons = "; ".join(reason.rstrip(".") for reason in obstacles)
         raise _refusal(f"Its conditions fail for this estimator: {reasons}.")
     return oob_bound_from_votes(
-        voters.votes(matrix, mask),
+        ensemble.committee.votes(matrix, mask),
         labels,
         delta,
-        n_spaces=voters.n_spaces,
+        n_spaces=ensemble.n_spaces,
         orders=orders,
     )
 
@@ -196,13 +205,13 @@ def _mean_loss_bound(sets: SetLosses, cost: float) -> float:
     return float(n_sets - n_scored + n_scored * limit) / n_sets
 
 
-def _single_losses(votes: Indices, y: Indices) -> SetLosses:
+def _single_losses(votes: Integers, y: Integers) -> SetLosses:
     """A member loses 1 where it is wrong."""
     n_rows = np.array([np.count_nonzero(cast >= 0) for cast in votes], dtype=float)
     yield n_rows - [np.count_nonzero(cast == y) for cast in votes], n_rows
 
 
-def _pair_losses(votes: Indices, y: Indices) -> SetLosses:
+def _pair_losses(votes: Integers, y: Integers) -> SetLosses:
     """A pair loses 1/2 where both are wrong, and 1/2 more if they agree."""
     totals, n_rows = np.zeros((2, len(votes), len(votes)))
     for start in range(0, len(y), _BATCH_ROWS):
@@ -217,7 +226,7 @@ def _pair_losses(votes: Indices, y: Indices) -> SetLosses:
     yield totals[pairs], n_rows[pairs]
 
 
-def _triple_losses(votes: Indices, y: Indices) -> SetLosses:
+def _triple_losses(votes: Integers, y: Integers) -> SetLosses:
     """A triple loses 1 where at least two are wrong."""
     for first in range(len(votes) - 2):
         seen = votes[first] >= 0

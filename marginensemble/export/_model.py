@@ -1,61 +1,17 @@
 """What every export reads from a fitted model."""
 
 import warnings
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-from sklearn.utils.validation import check_is_fitted
-
-from .._ensemble import MarginEnsemble
+from .._fitted import read_own
+from .._method.model import Model
 from .._table import Schema
 from .._table.names import column_title
-from .._trees.layout import TreeArrays
 
 
-class Ballots(NamedTuple):
-    """What the leaves add to the vote: each its range of ``classes`` and ``shares``."""
-
-    start: np.ndarray  # (n_leaves + 1,)
-    leaf: np.ndarray  # (n_entries,)
-    classes: np.ndarray  # (n_entries,)
-    shares: np.ndarray  # (n_entries,), which sum to one in a leaf
-
-
-def read_trees(estimator: Any, remedy: str) -> TreeArrays:
-    """Return the trees of a fitted model, or say why it has none and what to do."""
-    if not isinstance(estimator, MarginEnsemble):
-        raise TypeError(
-            "estimator must be a MarginForestClassifier or MarginSubspaceClassifier; "
-            f"got {type(estimator).__name__}. From a search, pass best_estimator_; "
-            "from a pipeline, pass its last step, and apply the other steps yourself."
-        )
-    check_is_fitted(estimator)
-    if estimator.committee_.trees is None:
-        raise ValueError(
-            "Only a committee of decision trees can be exported, and this one has "
-            f"other members. {remedy}"
-        )
-    return estimator.committee_.trees.arrays
-
-
-def leaf_weights(trees: TreeArrays) -> tuple[np.ndarray, np.ndarray]:
-    """Return the leaf of each entry, and each leaf's weight in its tree's bag."""
-    sizes = np.diff(trees.entry_start)
-    leaf = np.repeat(np.arange(len(sizes)), sizes)
-    return leaf, np.bincount(leaf, trees.entry_weight)
-
-
-def read_ballots(trees: TreeArrays, voting: str) -> Ballots:
-    """Return the leaves' class shares or, if voting is hard, their first winners."""
-    leaf, totals = leaf_weights(trees)
-    if voting == "soft":
-        shares = trees.entry_weight / totals[leaf]
-        return Ballots(trees.entry_start, leaf, trees.entry_class, shares)
-    most = np.maximum.reduceat(trees.entry_weight, trees.entry_start[:-1])
-    tied = np.flatnonzero(trees.entry_weight == most[leaf])
-    winners = trees.entry_class[tied[np.diff(leaf[tied], prepend=-1) > 0]]
-    start = np.arange(len(winners) + 1)
-    return Ballots(start, start[:-1], winners, np.ones(len(winners)))
+def read_model(estimator: Any) -> Model:
+    """Return the fitted model of one of this package's classifiers."""
+    return read_own(estimator, "cannot be exported")
 
 
 def warn_of_rounding(schema: Schema, column: int, remedy: str) -> None:

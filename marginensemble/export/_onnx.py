@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._graph import Graph, Port
-from ._model import read_ballots, read_trees, warn_of_rounding
+from .._graph import Graph, Port
+from ._model import read_model, warn_of_rounding
 from ._onnx_columns import (
     ROWS,
     TICKS_PER_SECOND,
@@ -15,7 +15,6 @@ from ._onnx_columns import (
     encode_matrix,
     fits_in_matrix,
 )
-from ._onnx_trees import add_votes
 
 _LABEL, _PROBABILITIES = _OUTPUTS = ("label", "probabilities")
 
@@ -75,16 +74,16 @@ def to_onnx(
     >>> labels.tolist()
     [0, 0]
     """
-    trees = read_trees(estimator, "Fit it with decision trees, or save it with skops.")
+    model = read_model(estimator)
     if dtype not in (np.float64, np.float32, float, "float64", "float32"):
         raise ValueError(f"dtype must be float64 or float32; got {dtype!r}.")
     if time_unit not in list(TICKS_PER_SECOND):
         raise ValueError(
             f"time_unit must be one of {list(TICKS_PER_SECOND)}; got {time_unit!r}."
         )
-    schema, labels = estimator.schema_, _typed_labels(estimator.classes_)
+    schema, labels = model.schema, _typed_labels(model.classes)
     if by_column or not fits_in_matrix(schema):
-        inputs = column_ports(schema, trees, dtype, time_unit, _OUTPUTS)
+        inputs = column_ports(schema, model.committee, dtype, time_unit, _OUTPUTS)
         graph = Graph({port.name for port in inputs})
         encoded = encode_columns(graph, schema, inputs, time_unit)
     else:
@@ -94,9 +93,8 @@ def to_onnx(
         graph = Graph(())
         encoded = encode_matrix(graph, schema, inputs[0])
 
-    ballots = read_ballots(trees, estimator.voting_)
-    votes = add_votes(graph, encoded, trees, ballots, len(labels))
-    graph("Div", votes, float(len(estimator.committee_)), name=_PROBABILITIES)
+    shares = model.committee.add_to_graph(graph, encoded, model.voting)
+    graph("Identity", shares, name=_PROBABILITIES)
     winners = graph("ArgMax", _PROBABILITIES, axis=1, keepdims=0)
     graph("Gather", labels, winners, name=_LABEL)
     outputs = [

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from .._graph import Graph, Port
+from .._method.committee import Committee
 from .._table import MISSING, OTHER, Encoding, Schema
 from .._table.cells import EXACT_INTEGERS
 from .._table.names import column_title
-from .._trees.layout import TreeArrays
-from ._graph import Graph, Port
 
 ROWS = "n_rows"
 TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -29,7 +29,7 @@ def fits_in_matrix(schema: Schema) -> bool:
 
 
 def column_ports(
-    schema: Schema, trees: TreeArrays, dtype: Any, unit: str, taken: Collection[str]
+    schema: Schema, committee: Committee, dtype: Any, unit: str, taken: Collection[str]
 ) -> list[Port]:
     """Declare an input for each column, under its own name unless that is taken."""
     names = [""] * schema.n_features if schema.names is None else schema.names.tolist()
@@ -47,7 +47,7 @@ def column_ports(
                 name, np.int64, [ROWS], f"Time in {unit}{since}; NaT is -2**63."
             )
         elif rule.origin or _has_huge_levels(rule):
-            integer = _integer_type(schema, trees, column)
+            integer = _integer_type(schema, committee, column)
             doc = f"Integers; {_MISSING_INTEGER[integer.kind]} if missing."
             port = Port(name, integer, [ROWS], doc)
         else:
@@ -97,9 +97,9 @@ def _has_huge_levels(rule: Encoding) -> bool:
     return any(isinstance(x, int) and abs(x) > EXACT_INTEGERS for x in rule.levels)
 
 
-def _integer_type(schema: Schema, trees: TreeArrays, column: int) -> np.dtype:
+def _integer_type(schema: Schema, committee: Committee, column: int) -> np.dtype:
     """Choose a type for the integers that the model knows in a column."""
-    rule, cuts = schema.describe(column), trees.threshold[trees.column == column]
+    rule, cuts = schema.describe(column), committee.thresholds(column)
     cuts = np.append(cuts[np.isfinite(cuts)], 0.0)
     known = rule.levels or [rule.origin + int(x) for x in (cuts.min(), cuts.max())]
     for dtype in (np.int64, np.uint64):

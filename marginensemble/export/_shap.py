@@ -9,7 +9,8 @@ from .._table import Encoding, Schema
 from .._table.columns import Column
 from .._table.names import column_title
 from .._trees.layout import TreeArrays
-from ._model import leaf_weights, read_ballots, read_trees, warn_of_rounding
+from .._trees.leaves import leaf_votes, leaf_weights
+from ._model import read_model, warn_of_rounding
 
 _AGNOSTIC = (
     "shap's model-agnostic explainer, shap.KernelExplainer, which needs only "
@@ -56,8 +57,13 @@ def to_shap(estimator: Any) -> dict[str, Any]:
     >>> shap.TreeExplainer(export.to_shap(model)).shap_values(X[:5]).shape
     (5, 4, 3)
     """
-    trees = read_trees(estimator, f"Use {_AGNOSTIC}")
-    schema, threshold = estimator.schema_, trees.threshold.copy()
+    model = read_model(estimator)
+    if (trees := model.committee.trees) is None:
+        raise ValueError(
+            "Only a committee of decision trees can be exported, and this one has "
+            f"other members. Use {_AGNOSTIC}"
+        )
+    schema, threshold = model.schema, trees.threshold.copy()
     _check_splits(trees, schema)
     for column, encoding in schema.encodings.items():
         if encoding.origin and (splits := trees.column == column).any():
@@ -82,9 +88,9 @@ def to_shap(estimator: Any) -> dict[str, Any]:
     weights = np.zeros(len(tree))
     weights[leaves] = leaf_weights(trees)[1]
     _sum_upwards(weights, children + node_start[tree, None], is_split, node_start[:-1])
-    ballots = read_ballots(trees, estimator.voting_)
-    values = np.zeros((len(tree), len(estimator.classes_)))  # shap fills in the splits
-    values[leaves[ballots.leaf], ballots.classes] = ballots.shares / n_trees
+    votes = leaf_votes(trees, model.voting)
+    values = np.zeros((len(tree), len(model.classes)))  # shap fills in the splits
+    values[leaves[votes.leaf], votes.classes] = votes.shares / n_trees
     nodes = {
         "children_left": children[:, 0],
         "children_right": children[:, 1],

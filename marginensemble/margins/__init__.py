@@ -1,5 +1,6 @@
 """Vote margins, Kroon's generalised margins, and importance measured on margins."""
 
+from .._formulas.margins import vote_margins
 from ._generalized import (
     committee_margins,
     epsilon_insensitive_margins,
@@ -13,7 +14,6 @@ from ._vote import (
     margin_distribution,
     margin_risk,
     oob_margins,
-    vote_margins,
 )
 
 __all__ = [

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..theory._domain import Floats, as_integer, as_positive, refuse
+from .._formulas.domain import Floats, as_integer, as_positive, refuse
 
 
 def generalized_margins(

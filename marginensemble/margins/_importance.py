@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import Bunch, check_random_state
 
-from .._votes import Indices, Mask, Matrix, Voters, read, tally
-from ..theory._domain import Floats, as_integer
-from ._vote import vote_margins
+from .._fitted import read
+from .._formulas.domain import Floats, Integers, Mask, as_integer
+from .._formulas.margins import vote_margins
+from .._method.committee import Committee
 
 
 def oob_permutation_importance(
@@ -59,17 +60,17 @@ def oob_permutation_importance(
             The fall in each shuffle.
     """
     n_repeats = as_integer(n_repeats, "n_repeats")
-    rng, voters = check_random_state(random_state), read(estimator)
-    matrix, labels = voters.encode_labelled(X, y)
-    mask = voters.out_of_bag(matrix, labels)
+    rng, ensemble = check_random_state(random_state), read(estimator)
+    matrix, labels = ensemble.encode_labelled(X, y)
+    mask = ensemble.out_of_bag(matrix, labels)
     rows = np.flatnonzero(mask.any(axis=0))
     if max_samples is not None and as_integer(max_samples, "max_samples") < len(rows):
         rows = np.sort(rng.choice(rows, int(max_samples), replace=False))
     # Indexing copies, so the user's array is never the one that is shuffled.
-    shuffler = _Shuffler(voters, matrix[rows], labels[rows], mask[:, rows])
+    shuffler = _Shuffler(ensemble.committee, matrix[rows], labels[rows], mask[:, rows])
     orders = np.array([rng.permutation(len(rows)) for _ in range(n_repeats)])
 
-    used = voters.used_columns()
+    used = ensemble.committee.used_columns()
     importances = np.zeros((matrix.shape[1], n_repeats))
     for columns in _unshared_groups(used):
         importances[columns] = shuffler.falls(columns, used[:, columns], orders)
@@ -80,7 +81,7 @@ def oob_permutation_importance(
     )
 
 
-def _unshared_groups(used: Mask) -> Iterator[Indices]:
+def _unshared_groups(used: Mask) -> Iterator[Integers]:
     """Group the used columns so that no member reads two columns of a group.
 
     A group can be shuffled at once, since a changed vote points to one column. A
@@ -106,15 +107,16 @@ class _Shuffler:
     """Out-of-bag votes on fixed rows, and what shuffling columns does to them."""
 
     def __init__(
-        self, voters: Voters, matrix: Matrix, labels: Indices, mask: Mask
+        self, committee: Committee, matrix: Any, labels: Integers, mask: Mask
     ) -> None:
-        self.voters, self.matrix, self.labels, self.mask = voters, matrix, labels, mask
+        self.committee, self.matrix = committee, matrix
+        self.labels, self.mask = labels, mask
         self.by_column = matrix.tocsc() if sparse.issparse(matrix) else matrix
-        self.votes = voters.votes(matrix, mask)
-        self.counts = tally(self.votes, len(voters.classes))
+        self.votes = committee.votes(matrix, mask)
+        self.counts = committee.tally(matrix, {"hard"}, mask).hard
         self.margins = vote_margins(self.counts, labels)
 
-    def falls(self, columns: Indices, used: Mask, orders: Indices) -> Floats:
+    def falls(self, columns: Integers, used: Mask, orders: Integers) -> Floats:
         """Return the fall of the mean margin for each column and order of rows."""
         values = self.by_column[:, columns]
         revote, step = self._revote_dense, 1
@@ -132,18 +134,18 @@ class _Shuffler:
     # of voting again return the cases, and the votes on them or -1 where not asked.
 
     def _revote_dense(
-        self, columns: Indices, values: Matrix, donors: Indices, used: Mask
-    ) -> tuple[Indices, Indices]:
+        self, columns: Integers, values: Any, donors: Integers, used: Mask
+    ) -> tuple[Integers, Integers]:
         shuffled = values[donors]
         asked = self.mask & _affected(values != shuffled, used)
         self.matrix[:, columns] = shuffled
-        votes = self.voters.votes(self.matrix, asked)
+        votes = self.committee.votes(self.matrix, asked)
         self.matrix[:, columns] = values
         return np.arange(len(donors)), votes
 
     def _revote_sparse(
-        self, columns: Indices, values: Matrix, donors: Indices, used: Mask
-    ) -> tuple[Indices, Indices]:
+        self, columns: Integers, values: Any, donors: Integers, used: Mask
+    ) -> tuple[Integers, Integers]:
         rows = np.arange(len(donors)) % len(self.labels)
         filled = np.diff(values.indptr) > 0
         cases = np.flatnonzero(filled[rows] | filled[donors])
@@ -156,10 +158,10 @@ class _Shuffler:
         indices = columns.astype(moved.indices.dtype)[moved.indices]
         part = part + type(part)((moved.data, indices, moved.indptr), part.shape)
         asked = self.mask[:, rows] & _affected(changed, used)
-        return cases, self.voters.votes(part, asked)
+        return cases, self.committee.votes(part, asked)
 
     def _fall(
-        self, cases: Indices, votes: Indices, used: Mask, n_orders: int
+        self, cases: Integers, votes: Integers, used: Mask, n_orders: int
     ) -> Floats:
         """Recount each pair of column and case in which some vote changed."""
         n_rows, n_classes = self.counts.shape

@@ -1,40 +1,12 @@
-"""Margins of a plurality vote, and the distribution of any margins."""
+"""Margins of fitted ensembles, and the distribution of any margins."""
 
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._votes import count_votes
-from ..theory._domain import Floats, as_sample, refuse, split_votes
-
-
-def vote_margins(votes: ArrayLike, y: ArrayLike) -> Floats:
-    """Return the true class's share of the votes less its strongest rival's.
-
-    This is Definition 1 of Cai, Zhang and Peng for counted votes, and Definition 2
-    for probabilities.
-
-    Parameters
-    ----------
-    votes : array-like of shape (n_rows, n_classes)
-        Counts or shares of the votes for each class.
-    y : array-like of int of shape (n_rows,)
-        The index of each row's class.
-
-    Returns
-    -------
-    ndarray of shape (n_rows,)
-        Margins in [-1, 1], positive where the vote is right. NaN without votes.
-
-    Examples
-    --------
-    >>> vote_margins([[5, 3, 2], [5, 3, 2]], [0, 2])
-    array([ 0.2, -0.3])
-    """
-    own, rivals = split_votes(votes, y)
-    with np.errstate(invalid="ignore"):
-        return (own - rivals.max(axis=1)) / (own + rivals.sum(axis=1))
+from .._fitted import read
+from .._formulas.domain import Floats, as_sample, refuse
 
 
 def ensemble_margins(estimator: Any, X: Any, y: ArrayLike) -> Floats:
@@ -55,7 +27,7 @@ def ensemble_margins(estimator: Any, X: Any, y: ArrayLike) -> Floats:
     ndarray of shape (n_rows,)
         Margins in [-1, 1].
     """
-    return vote_margins(*count_votes(estimator, X, y, oob=False))
+    return read(estimator).margins(X, y, oob=False)[0]
 
 
 def oob_margins(estimator: Any, X: Any, y: ArrayLike) -> Floats:
@@ -77,7 +49,7 @@ def oob_margins(estimator: Any, X: Any, y: ArrayLike) -> Floats:
     ndarray of shape (n_rows,)
         Margins of hard votes, in [-1, 1]. NaN for a row that is in every bag.
     """
-    return vote_margins(*count_votes(estimator, X, y, oob=True))
+    return read(estimator).margins(X, y, oob=True)[0]
 
 
 def margin_distribution(margins: ArrayLike, threshold: ArrayLike) -> Floats:

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._extras import require
-from .._votes import count_votes
-from ..margins import margin_distribution, vote_margins
+from .._fitted import read
+from .._formulas.domain import as_integer, as_sample
+from ..margins import margin_distribution
 from ..theory import expected_error_curve
-from ..theory._domain import as_integer, as_sample
 from ._canvas import add_legend, get_axes, shorten
 
 
@@ -76,10 +76,10 @@ class MarginDistributionDisplay:
         MarginDistributionDisplay
             The display.
         """
-        counts, indices = count_votes(estimator, X, y, oob=oob)
+        margins, indices = read(estimator).margins(X, y, oob=oob)
         labels = estimator.classes_[indices] if by_class else None
         kwargs.setdefault("name", "Out of bag" if oob else "All rows")
-        return cls(vote_margins(counts, indices), labels).plot(ax, **kwargs)
+        return cls(margins, labels).plot(ax, **kwargs)
 
     def plot(
         self,

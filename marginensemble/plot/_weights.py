@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._votes import NativeVoters, read
-from ..theory._domain import as_integer
+from .._fitted import read_own
+from .._formulas.domain import as_integer
 from ._canvas import LITERAL, add_legend, get_axes, shorten
 
 _AXIS_LABELS = {
@@ -75,7 +75,7 @@ class SubspaceWeightsDisplay:
         SubspaceWeightsDisplay
             The display.
         """
-        _check_has_weights(estimator)
+        read_own(estimator, "learns no subspace weights")
         names, holds = _membership(estimator, _checked(by))
         weights, uniform = holds @ estimator.subspace_weights_, holds.mean(axis=1)
         return cls(weights, names, uniform, by).plot(ax, **kwargs)
@@ -172,7 +172,7 @@ class GammaSearchDisplay:
         GammaSearchDisplay
             The display.
         """
-        _check_has_weights(estimator)
+        read_own(estimator, "learns no subspace weights")
         search = estimator.gamma_search_
         display = cls(
             search.gammas, search.objectives, search.uniform_objective, estimator.gamma_
@@ -209,14 +209,6 @@ class GammaSearchDisplay:
         add_legend(ax, "best")
         self.ax_, self.figure_ = ax, ax.figure
         return self
-
-
-def _check_has_weights(estimator: Any) -> None:
-    if not isinstance(read(estimator), NativeVoters):
-        raise TypeError(
-            f"{type(estimator).__name__} learns no subspace weights. Pass a "
-            "MarginForestClassifier or a MarginSubspaceClassifier."
-        )
 
 
 def _checked(by: str) -> str:

@@ -14,8 +14,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from marginensemble import MarginSubspaceClassifier
-from marginensemble._committee import Committee
-from marginensemble._trees.float32 import widen_thresholds
+from marginensemble._members.float32 import widen_thresholds
+from marginensemble._members.learners import Learners
+from marginensemble._method.committee import Committee
 
 X, y = load_wine(return_X_y=True)
 X = StandardScaler().fit_transform(X)
@@ -108,7 +109,7 @@ def test_packed_trees_vote_as_scikit_learn_does_even_beside_thresholds():
     table[:, 4] = rng.integers(30, size=300)
     table[rng.random(table.shape) < 0.1] = np.nan
     model = small(categorical_features=[4]).fit(table, rng.integers(3, size=300))
-    trees, encoded = model.committee_.trees.arrays, model.schema_.encode(table)
+    trees, encoded = model._model.committee.trees, model._model.schema.encode(table)
     probes = [encoded]
     splits = np.flatnonzero((trees.column >= 0) & np.isfinite(trees.threshold))
     for nudge in (lambda t: t, lambda t: np.nextafter(t, np.inf)):
@@ -119,10 +120,9 @@ def test_packed_trees_vote_as_scikit_learn_does_even_beside_thresholds():
         )
         probes.append(rows)
     probes = np.vstack(probes)
-    unpacked = Committee(3, models=model.committee_.models)
-    np.testing.assert_array_equal(
-        model.committee_.votes(probes), unpacked.votes(probes)
-    )
+    packed = model._model.committee
+    unpacked = Committee.of(Learners(packed.blocks[0].learners, encoded.shape[1], 3))
+    np.testing.assert_array_equal(packed.votes(probes), unpacked.votes(probes))
 
 
 def test_widened_thresholds_sit_exactly_where_float32_changes_side():

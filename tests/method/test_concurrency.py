@@ -10,7 +10,7 @@ import pytest
 from sklearn.datasets import make_classification
 from sklearn.model_selection import GridSearchCV
 
-from marginensemble import _procedure
+from marginensemble._method import growing
 
 X, y = make_classification(400, 8, n_informative=5, n_classes=3, random_state=0)
 X[:, 0] = np.digitize(X[:, 0], [-1, 0, 1])
@@ -68,13 +68,13 @@ def test_a_parallel_search_scores_as_a_serial_one(make):
 
 @pytest.mark.parametrize("n_jobs", [None, 2])
 def test_only_n_jobs_takes_members_off_the_calling_thread(make, monkeypatch, n_jobs):
-    grow, threads = _procedure._grow_batch, []
+    grow, threads = growing._grow_batch, []
 
     def spy(*args):
         threads.append(threading.current_thread())
         return grow(*args)
 
-    monkeypatch.setattr(_procedure, "_grow_batch", spy)
+    monkeypatch.setattr(growing, "_grow_batch", spy)
     make(n_jobs=n_jobs).fit(X, y)
     assert {thread is threading.current_thread() for thread in threads} == {
         n_jobs is None
@@ -88,7 +88,7 @@ def test_an_interrupt_between_batches_stops_the_rest(make, monkeypatch):
         calls.append(len(spaces))
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(_procedure, "_grow_batch", interrupt)
+    monkeypatch.setattr(growing, "_grow_batch", interrupt)
     with pytest.raises(KeyboardInterrupt):
         make(n_pilot_estimators=40, max_pilot_samples=None).fit(MANY, np.tile(y, 100))
     assert len(calls) == 1

@@ -7,10 +7,10 @@ from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 from sklearn.datasets import make_classification
 
-from marginensemble._growers.forest import TreeGrower
-from marginensemble._growers.scikit import ScikitGrower
+from marginensemble._members.forest import ForestGrower
+from marginensemble._members.learner_grower import LearnerGrower
 
-GROWERS = (TreeGrower, ScikitGrower)
+GROWERS = (ForestGrower, LearnerGrower)
 
 
 def watch(dask_worker):
@@ -80,5 +80,5 @@ def test_workers_grow_the_same_model_from_one_copy_a_stage(
     assert_array_equal(remote.subspace_weights_, local.subspace_weights_)
     assert_array_equal(remote.oob_decision_function_, local.oob_decision_function_)
     assert_array_equal(probabilities, local.predict_proba(X + 0.1))
-    for pair in zip(*(m.committee_.trees.arrays for m in (remote, local)), strict=True):
+    for pair in zip(*(m._model.committee.trees for m in (remote, local)), strict=True):
         assert_array_equal(*pair, strict=True)

@@ -13,11 +13,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
-from marginensemble import _ensemble
-from marginensemble._pilot import _number_classes_by_row
-from marginensemble._procedure import seat_members
-from marginensemble._rows import read_rows
-from marginensemble._sampling import pilot_sample
+from marginensemble._estimators import bagging
+from marginensemble._method.pilot import _number_classes_by_row, pilot_sample
+from marginensemble._method.spaces import draw_member_spaces
+from marginensemble._method.training import read_training_data
 
 X, y = load_wine(return_X_y=True)
 
@@ -60,14 +59,14 @@ def test_weights_move_to_the_informative_subspaces(make):
 
 def test_members_are_drawn_in_proportion_to_the_weights(make):
     model = make(n_estimators=60, n_subspaces=12).fit(X, y)
-    seats = np.bincount(model.estimators_spaces_, minlength=12)
+    counts = np.bincount(model.estimators_spaces_, minlength=12)
     assert np.ptp(model.subspace_weights_) > 0.05
-    assert np.abs(seats - 60 * model.subspace_weights_).max() < 1
+    assert np.abs(counts - 60 * model.subspace_weights_).max() < 1
 
 
-def test_every_seat_has_the_chances_of_the_weights():
+def test_every_member_has_the_chances_of_the_weights():
     weights, rng = np.array([0.0, 0.15, 0.6, 0.25, 0.0]), np.random.default_rng(0)
-    first = [seat_members(weights, 3, rng)[0] for _ in range(4000)]
+    first = [draw_member_spaces(weights, 3, rng)[0] for _ in range(4000)]
     np.testing.assert_allclose(
         np.bincount(first, minlength=5) / 4000, weights, atol=0.02
     )
@@ -107,13 +106,13 @@ def test_max_samples_sets_the_size_of_every_bag(make, max_samples, size):
 
 
 def test_the_program_does_not_grow_with_the_rows(make, monkeypatch):
-    search, shapes = _ensemble.search_gammas, []
+    search, shapes = bagging.search_gammas, []
 
     def spy(votes, *args, **kwargs):
         shapes.append(votes.shape[1])
         return search(votes, *args, **kwargs)
 
-    monkeypatch.setattr(_ensemble, "search_gammas", spy)
+    monkeypatch.setattr(bagging, "search_gammas", spy)
     for n_rows in (300, 3000):
         make(max_pilot_samples=200).fit(*planted(n_rows))
     assert shapes == [200, 200]
@@ -121,7 +120,9 @@ def test_the_program_does_not_grow_with_the_rows(make, monkeypatch):
 
 def test_a_capped_pilot_keeps_rare_classes_and_the_others_in_proportion():
     labels = np.repeat([0, 1, 2], [15_000, 5000, 20])
-    rows = read_rows(np.zeros((len(labels), 1)), labels, None, None, None, None).rows
+    rows = read_training_data(
+        np.zeros((len(labels), 1)), labels, None, None, None, None
+    ).rows
     counts = np.bincount(pilot_sample(rows, 420, np.random.default_rng(0)).y)
     np.testing.assert_allclose(counts, [300, 100, 20], atol=1)
 
@@ -160,7 +161,7 @@ def test_balancing_one_tiny_class_leaves_the_others_their_rows(make):
 
 def test_thinned_bags_are_declared_even_if_members_get_equal_weights():
     labels = np.arange(40) % 2
-    data = read_rows(X[:40], labels, 2 - labels, None, {0: 1, 1: 4}, None)
+    data = read_training_data(X[:40], labels, 2 - labels, None, {0: 1, 1: 4}, None)
     assert data.rows.member_weights() is None
     assert data.dependence() == ["its rows were weighted"]
 
@@ -198,7 +199,7 @@ def test_an_interrupted_fit_changes_nothing(make, monkeypatch):
     def interrupt(*args):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(_ensemble, "vote_margins", interrupt)
+    monkeypatch.setattr(bagging, "digest", interrupt)
     for model in (fresh, fitted):
         with pytest.raises(KeyboardInterrupt):
             model.fit(*planted(50))

@@ -119,7 +119,7 @@ def test_rows_on_and_beside_thresholds_take_the_same_side(make, scale, shift):
     X, y = numbers()
     X = X[:200] * scale + shift
     model = make().fit(X, y[:200])
-    trees = model.committee_.trees.arrays
+    trees = model._model.committee.trees
     splits = np.flatnonzero((trees.column >= 0) & np.isfinite(trees.threshold))
     rows = np.tile(X[splits % len(X)], (3, 1, 1))
     cuts = trees.threshold[splits]
@@ -132,7 +132,7 @@ def test_rows_on_and_beside_thresholds_take_the_same_side(make, scale, shift):
 def test_scores_halfway_between_integers_round_alike():
     X, y = numbers(missing=0)
     model = MarginForestClassifier(15, styles="oblique", random_state=0).fit(X, y)
-    trees = model.committee_.trees.arrays
+    trees = model._model.committee.trees
     halves = np.random.default_rng(0).integers(-400, 400, X.shape) + 0.5
     assert_agrees(model, trees.centre + halves / trees.scale)
 
@@ -218,7 +218,7 @@ def test_a_pruned_model_is_exported_with_its_hard_votes(make):
 )
 def test_trees_that_are_a_single_leaf_vote(make, X, y):
     model = make(voting="soft").fit(X, y)
-    assert not np.diff(model.committee_.trees.arrays.split_start).all()
+    assert not np.diff(model._model.committee.trees.split_start).all()
     assert_agrees(model, X)
 
 
@@ -246,7 +246,7 @@ def test_what_onnx_cannot_carry_is_refused(make, monkeypatch):
     vast = pd.DataFrame({"vast": [2**70 + int(label) for label in y]})
     with pytest.raises(ValueError, match=r"vast.*no ONNX type"):
         export.to_onnx(make().fit(vast, y), by_column=True)
-    monkeypatch.setattr("marginensemble.export._graph.MAX_BYTES", 1000)
+    monkeypatch.setattr("marginensemble._graph.MAX_BYTES", 1000)
     with pytest.raises(ValueError, match=r"2 GB.*prune"):
         export.to_onnx(make().fit(X, y))
 

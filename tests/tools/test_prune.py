@@ -18,11 +18,12 @@ from sklearn.utils.estimator_checks import check_estimator
 from marginensemble import (
     MarginForestClassifier,
     MarginSubspaceClassifier,
+    PrunedClassifier,
     margins,
     prune,
     theory,
 )
-from marginensemble._prune import PrunedClassifier, select_members
+from marginensemble._prune.selection import select_members
 
 SIZE = {"n_estimators": 15, "random_state": 0}
 OURS = SIZE | {"n_subspaces": 5, "n_pilot_estimators": 4}
@@ -131,7 +132,7 @@ def test_our_classifiers_keep_their_class_and_refit_as_new(name):
     assert (pruned.voting, pruned.voting_, model.voting_) == ("hard", "hard", "soft")
     assert len(pruned.estimators_spaces_) == 5
     assert_allclose(pruned.feature_importances_.sum(), 1)
-    assert not hasattr(pruned.fit(*TRAIN), "pruning_digests_")
+    assert hasattr(pruned.fit(*TRAIN), "oob_score_")
     assert np.nanmean(margins.oob_margins(pruned, *TRAIN)) > 0
 
 

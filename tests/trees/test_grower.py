@@ -11,7 +11,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
 
 from marginensemble import MarginForestClassifier
-from marginensemble._trees import PROJECTION
+from marginensemble._trees.layout import PROJECTION
 from marginensemble._trees.styles import STYLES
 from tests.trees.twins import leaf_of, probabilities_of
 
@@ -65,7 +65,7 @@ def test_a_stump_is_as_pure_as_exhaustive_search_finds(
     X[:, 1:][rng.random((300, 4)) < zeros] = 0
     y, weights = rng.integers(n_classes, size=300), rng.exponential(size=300)
     model = exact(max_depth=1, criterion=criterion, min_samples_leaf=min_leaf)
-    trees = model.fit(X, y, weights).committee_.trees.arrays
+    trees = model.fit(X, y, weights)._model.committee.trees
     for tree, counts in enumerate(bag_weights(model, 300)):
         bag = counts > 0
         table, labels, mass = X[bag], y[bag], (counts * weights)[bag]
@@ -103,7 +103,7 @@ def test_prediction_equals_a_row_by_row_walk_and_finds_the_leaves_that_grew(styl
     X[:, 5] = np.digitize(X[:, 5], [-1, 0, 1])
     X[rng.random(X.shape) < 0.1] = np.nan
     model = forest(styles=[style], n_estimators=2, categorical_features=[5]).fit(X, y)
-    trees, encoded = model.committee_.trees.arrays, model.schema_.encode(X)
+    trees, encoded = model._model.committee.trees, model._model.schema.encode(X)
     assert (np.diff(trees.term_start).max() > 1) == ("oblique" in style)
     assert (trees.column == PROJECTION).any()
     walked, filled = np.zeros((len(X), 3)), np.zeros((len(trees.entry_start) - 1, 3))
@@ -132,7 +132,7 @@ def test_limits_on_growth_hold_in_every_style(
     model = forest(styles=[style], n_estimators=2, **settings).fit(X, y)
     for tree, bag in enumerate(model.estimators_samples_):
         leaves = [
-            leaf_of(model.committee_.trees.arrays, tree, row)
+            leaf_of(model._model.committee.trees, tree, row)
             for row in X[np.unique(bag)]
         ]
         sizes = np.unique(leaves, return_counts=True)[1]
@@ -149,7 +149,7 @@ def test_max_features_sets_how_often_the_useful_column_is_tried(max_features, sh
     model = forest(
         styles=["greedy"], n_estimators=1000, max_depth=1, max_features=max_features
     )
-    roots = model.fit(X, X[:, 7] > 0).committee_.trees.arrays.column
+    roots = model.fit(X, X[:, 7] > 0)._model.committee.trees.column
     assert np.mean(roots == 7) == pytest.approx(share, abs=0.05)
 
 
@@ -174,15 +174,13 @@ def test_a_flag_too_rare_for_a_nodes_sample_still_beats_noise(style):
     model = forest(styles=[style], max_features=None, max_depth=1).fit(
         X, y | (X[:, 4] > 0)
     )
-    assert set(model.committee_.trees.arrays.column) == {4}
+    assert set(model._model.committee.trees.column) == {4}
 
 
 def test_a_stump_finds_a_rare_tail_exactly():
     x = np.random.default_rng(0).permutation(100_000)[:, None]
     model = exact(max_depth=1).fit(x, x[:, 0] >= 99_980)
-    np.testing.assert_allclose(
-        model.committee_.trees.arrays.threshold, 99_979.5, atol=3
-    )
+    np.testing.assert_allclose(model._model.committee.trees.threshold, 99_979.5, atol=3)
 
 
 @pytest.mark.parametrize("styles", [None, ["coarse"], ["greedy"], ["oblique"]])

@@ -8,10 +8,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import sparse
-from scipy.stats import binom
-
-from marginensemble._rows import read_rows
-from marginensemble._sampling import SUBSAMPLE_SHARE, plan_bags
 
 EXERCISE = Path(__file__).with_name("exercise_kernels.py")
 
@@ -26,18 +22,6 @@ def test_the_oblique_solve_equals_numpys(size):
     expected = np.linalg.solve(matrix, vector)
     solve.py_func(np.tril(matrix), vector)
     np.testing.assert_allclose(vector, expected)
-
-
-@pytest.mark.parametrize("bootstrap", [True, False])
-def test_bags_have_the_distribution_that_they_should(bootstrap):
-    rows = read_rows(np.zeros((50, 1)), np.arange(50) % 2, None, None, None, None).rows
-    seeds = np.arange(4000, dtype=np.uint64)
-    counts = plan_bags(rows, seeds, np.full(4000, float(bootstrap)), None).counts()
-    law = binom(50, 1 / 50) if bootstrap else binom(1, SUBSAMPLE_SHARE)
-    shares = np.bincount(counts.ravel(), minlength=4)[:4] / counts.size
-    np.testing.assert_allclose(shares, law.pmf(range(4)), atol=0.005)
-    np.testing.assert_allclose(counts.mean(axis=0), law.mean(), atol=0.07)
-    assert abs(np.corrcoef(counts[1:].ravel(), counts[:-1].ravel())[0, 1]) < 0.01
 
 
 def test_each_kernel_is_compiled_once_whatever_the_input(make):

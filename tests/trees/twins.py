@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from marginensemble._trees import MAX_SCORE, PROJECTION
+from marginensemble._trees.layout import MAX_SCORE, PROJECTION
 
 
 def score_of(trees, tree, row, column):

@@ -11,8 +11,8 @@ WITHHELD = -1
 @kernel
 def draw_bags(
     seeds: np.ndarray,
-    n_draws: np.ndarray,
-    share: float,
+    shares: np.ndarray,
+    replace: np.ndarray,
     units: np.ndarray,
     survival: np.ndarray,
     unit_counts: np.ndarray,
@@ -20,22 +20,23 @@ def draw_bags(
 ) -> None:
     """Fill ``counts[bag, row]`` with the times that the row is in the bag.
 
-    A bag takes ``n_draws[bag]`` units with replacement or, if that is zero, each
-    unit with probability ``share``. ``units`` gives the unit of each row, and is
-    empty if rows are their own units. Unless ``survival`` is empty, a draw of a
-    row then survives with that probability. A row with no draw left is
-    ``WITHHELD`` if its unit has other rows, because they may be in the bag.
+    If ``replace[bag]``, a bag draws ``shares[bag]`` times the number of units, with
+    replacement. Otherwise it takes each unit with that probability. ``units`` gives
+    the unit of each row, and is empty if rows are their own units. Unless
+    ``survival`` is empty, a draw of a row then survives with that probability. A row
+    with no draw left is ``WITHHELD`` if its unit has other rows, because they may be
+    in the bag.
     """
     for bag in range(len(seeds)):
         state = seeds[bag : bag + 1]
         row_counts = counts[bag]
         while True:
             if len(units):
-                _draw_units(state, n_draws[bag], share, unit_counts)
+                _draw_units(state, shares[bag], replace[bag], unit_counts)
                 for row in range(len(units)):
                     row_counts[row] = unit_counts[units[row]]
             else:
-                _draw_units(state, n_draws[bag], share, row_counts)
+                _draw_units(state, shares[bag], replace[bag], row_counts)
             _thin(state, survival, WITHHELD if len(units) else 0, row_counts)
             if _holds_a_row(row_counts):
                 break
@@ -43,15 +44,15 @@ def draw_bags(
 
 @step
 def _draw_units(
-    state: np.ndarray, n_draws: int, share: float, counts: np.ndarray
+    state: np.ndarray, share: float, replace: bool, counts: np.ndarray
 ) -> None:
-    if n_draws == 0:
+    if not replace:
         for unit in range(len(counts)):
             counts[unit] = uniform(state) < share
         return
     for unit in range(len(counts)):
         counts[unit] = 0
-    for _ in range(n_draws):
+    for _ in range(max(int(np.rint(share * len(counts))), 1)):
         counts[below(state, len(counts))] += 1
 
 

@@ -10,8 +10,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from ..columns import N_FOLDS
-from ..layout import SCORE_UNIT
+from ..layout import N_FOLDS, SCORE_UNIT
 from .jit import kernel, step
 from .random import uniform
 from .scores import score

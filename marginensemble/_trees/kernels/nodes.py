@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..columns import Columns
-from ..layout import MAX_SCORE
+from ..layout import MAX_SCORE, Columns
 from .cuts import BEYOND_KEYS, MISSING_KEY, Cut, Sample, purity, purity_term
 from .jit import step
 from .random import below

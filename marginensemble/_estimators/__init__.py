@@ -1,0 +1,1 @@
+"""The classifiers: their parameters, and fits that follow the paper's steps."""

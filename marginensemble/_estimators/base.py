@@ -1,0 +1,100 @@
+"""What all of the package's classifiers do with a fitted model."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._method.model import Model
+from .._saving import SavedEstimator
+
+
+class BaseClassifier(ClassifierMixin, SavedEstimator):
+    """Predicts with a `Model`, which a subclass's ``fit`` gives to ``_set_model``."""
+
+    # With routing on, the groups meant for a search's splitter are not an error here.
+    __metadata_request__fit: ClassVar = {"groups": False}
+
+    _load_model = staticmethod(Model.from_state)
+    n_jobs: int | None
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the members' mean probabilities or, under hard voting, vote shares.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            Rows with the columns seen in ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            Probabilities, in the order of ``classes_``.
+        """
+        return self._shares(self._fitted_model(), X)
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """Return the logarithm of :meth:`predict_proba`.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            Rows with the columns seen in ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            Log probabilities; minus infinity for a class with no support.
+        """
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the most probable class, the first of ``classes_`` in a tie.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            Rows with the columns seen in ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Labels.
+        """
+        model = self._fitted_model()
+        return model.classes[self._shares(model, X).argmax(axis=1)]
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each column's share of the fall in impurity, as a mean over the members."""
+        return self._fitted_model().committee.importances()
+
+    def _fitted_model(self) -> Model:
+        if not self.__sklearn_is_fitted__():  # quicker than the check, for single rows
+            check_is_fitted(self)
+        return self._model
+
+    def _shares(self, model: Model, X: Any) -> np.ndarray:
+        matrix = model.encode(X, type(self).__name__)
+        return model.committee.shares(matrix, model.voting, n_jobs=self.n_jobs)
+
+    def _public_attributes(self, model: Model) -> dict[str, Any]:
+        attributes: dict[str, Any] = {
+            "classes_": model.classes,
+            "n_features_in_": model.schema.n_features,
+        }
+        if model.schema.names is not None:
+            attributes["feature_names_in_"] = model.schema.names
+        if model.oob is not None:
+            attributes["oob_decision_function_"] = model.oob.shares
+            attributes["oob_margins_"] = model.oob.margins
+            attributes["oob_score_"] = model.oob.score
+        return attributes
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags

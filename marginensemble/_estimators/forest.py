@@ -1,0 +1,207 @@
+"""The method on compiled trees of five styles."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._members.block import Grower
+from .._members.forest import ForestGrower
+from .._members.rows import Rows
+from .._method.bags import BOOTSTRAP, SUBSAMPLE
+from .._method.spaces import Learner, Space
+from .._trees.styles import STYLES, Settings
+from .bagging import BaseMarginBagging
+from .parameters import COMMON_RULES, NONE, fraction, integer, list_of, one_of
+
+
+class MarginForestClassifier(BaseMarginBagging):
+    """A forest that chooses its styles of tree and its subspaces by their margins.
+
+    A small pilot forest in each candidate space, a style of tree on a subset of the
+    columns, estimates its margins out of bag. A linear program weights the spaces,
+    and the committee is grown from them by those weights [1]_.
+
+    Parameters
+    ----------
+    n_estimators : int, default=101
+        The size of the committee. An odd number avoids ties between two classes.
+    styles : list of str, default=None
+        The styles to choose among; None is all five. ``"coarse"``, ``"greedy"`` and
+        ``"random"`` split on one column at a time. ``"oblique"`` and
+        ``"wide_oblique"`` also split along discriminant directions.
+    criterion : {"gini", "entropy", "log_loss"}, default="gini"
+        The impurity that a split reduces. The last two are the same.
+    max_depth : int, default=None
+        The greatest depth of a tree. None is no limit.
+    min_samples_split : int or float, default=2
+        The fewest distinct rows, or fraction of all rows, in a node that is split.
+    min_samples_leaf : int or float, default=None
+        The same for a leaf. None is 5 in the coarse style and 1 in the others.
+    max_features : {"sqrt", "log2"}, int, float or None, default="style"
+        The columns of its subspace that a split considers; at most 32 of them
+        enter an oblique direction. None is all, and "style" leaves each style its
+        own number.
+    n_subspaces : int, default=25
+        The most candidate spaces. There are fewer if X has too few columns for
+        that many distinct subspaces.
+    subspace_size : float or int, default=2/3
+        The columns in a drawn subspace, as a fraction or a number. A categorical
+        column counts as one.
+    subspaces : list of lists of int or str, default=None
+        Your own subspaces, by column index or name. Nothing is added to them, and
+        the styles are dealt over them in turn.
+    include_full_space : bool, default=True
+        Whether each learner is also tried on all columns.
+    voting : {"hard", "soft"}, default="soft"
+        Whether ``predict_proba`` gives the shares of the members' votes, as the
+        margin theory assumes, or the mean of their probabilities.
+    n_pilot_estimators : int, default=4
+        The members bagged in each space to estimate its margins.
+    max_pilot_samples : int or None, default=1000
+        The most rows that the pilot and the linear programs use. Rare classes get
+        more than their share of them. None uses all rows.
+    gammas : list of float, default=None
+        The target margins to solve the program for. None is 0.5 and 0.7.
+    max_samples : int or float, default=None
+        The rows drawn, with replacement, for each bag, as a number or a fraction.
+        None is a bootstrap in the coarse style, and 80% of the rows in the others.
+    class_weight : dict, "balanced" or "balanced_subsample", default=None
+        Weights by label, which multiply the sample weights. Both strings give
+        every class the same total weight.
+    categorical_features : list of int, str or bool, default=None
+        Columns of numbers to treat as categories, by index, name or mask. Text and
+        category columns need not be listed.
+    n_jobs : int, default=None
+        The threads, or joblib workers, to use. None is one and -1 is all.
+    random_state : int or RandomState, default=None
+        A seed gives the same model for any `n_jobs` and joblib backend.
+    verbose : int, default=0
+        If positive, show progress bars. Needs the ``progress`` extra.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels.
+    n_features_in_ : int
+        The number of columns seen in ``fit``.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if all were strings.
+    subspaces_ : list of ndarray
+        The columns of each candidate space.
+    subspace_styles_ : list of str
+        The learner of each.
+    subspace_weights_ : ndarray of shape (n_spaces,)
+        The chance that a member is grown in each.
+    gamma_ : float
+        The margin whose program gave those weights; NaN if equal weights won.
+    gamma_search_ : GammaSearch
+        The training score of every candidate weighting.
+    estimators_spaces_ : ndarray of shape (n_estimators,)
+        The space of each member, as an index into ``subspaces_``.
+    voting_ : {"hard", "soft"}
+        The voting that the model was fitted with.
+    bag_dependence_ : tuple of str
+        The reasons, if any, why a member depends on more than a uniform bag.
+    oob_score_ : float
+        The committee's accuracy from out-of-bag votes, under the sample and class
+        weights. The same rows chose the spaces, but only some members vote on each.
+    oob_decision_function_ : ndarray of shape (n_rows, n_classes)
+        ``predict_proba`` from those votes; NaN for a row that is in every bag.
+    oob_margins_ : ndarray of shape (n_rows,)
+        The share of those votes for the row's class, less its strongest rival's.
+
+    See Also
+    --------
+    MarginSubspaceClassifier : The same method on any scikit-learn classifier.
+
+    References
+    ----------
+    .. [1] Q. Cai, C. Zhang and C. Peng, "Analysis of classification margin for
+       classification accuracy with applications", Neurocomputing, 2008.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from marginensemble import MarginForestClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = MarginForestClassifier(random_state=0).fit(X, y)
+    >>> model.predict(X[:2])
+    array([0, 0])
+    """
+
+    __module__ = "marginensemble"  # the name under which it is saved
+    _rules: ClassVar = COMMON_RULES | {
+        "styles": one_of(*STYLES) | list_of(one_of(*STYLES)) | NONE,
+        "criterion": one_of("gini", "entropy", "log_loss"),
+        "max_depth": integer(1) | NONE,
+        "min_samples_split": integer(2) | fraction(),
+        "min_samples_leaf": integer(1) | fraction() | NONE,
+        "max_features": one_of("style", "sqrt", "log2")
+        | integer(1)
+        | fraction()
+        | NONE,
+    }
+    _default_gammas = (0.5, 0.7)
+    _shared_learning = ("its trees search columns ranked and scaled on all rows",)
+
+    def __init__(
+        self,
+        n_estimators: int = 101,
+        *,
+        styles: Any = None,
+        criterion: str = "gini",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float | None = None,
+        max_features: str | float | None = "style",
+        n_subspaces: int = 25,
+        subspace_size: float = 2 / 3,
+        subspaces: Any = None,
+        include_full_space: bool = True,
+        voting: str = "soft",
+        n_pilot_estimators: int = 4,
+        max_pilot_samples: int | None = 1000,
+        gammas: Any = None,
+        max_samples: float | None = None,
+        class_weight: Any = None,
+        categorical_features: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.styles = styles
+        self.criterion = criterion
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.n_subspaces = n_subspaces
+        self.subspace_size = subspace_size
+        self.subspaces = subspaces
+        self.include_full_space = include_full_space
+        self.voting = voting
+        self.n_pilot_estimators = n_pilot_estimators
+        self.max_pilot_samples = max_pilot_samples
+        self.gammas = gammas
+        self.max_samples = max_samples
+        self.class_weight = class_weight
+        self.categorical_features = categorical_features
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _learners(self) -> list[Learner]:
+        names = STYLES if self.styles is None else np.atleast_1d(self.styles).tolist()
+        return [
+            Learner(n, BOOTSTRAP if STYLES[n].bootstrap else SUBSAMPLE, STYLES[n])
+            for n in dict.fromkeys(names)
+        ]
+
+    def _make_grower(
+        self, rows: Rows, spaces: list[Space], rng: np.random.Generator
+    ) -> Grower:
+        settings = Settings(*(getattr(self, name) for name in Settings._fields))
+        subspaces = [space.columns for space in spaces]
+        styles = [space.learner.recipe for space in spaces]
+        return ForestGrower(rows, subspaces, styles, settings, rng, self.n_jobs)

@@ -1,0 +1,230 @@
+"""The method on scikit-learn's own estimators."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import clone, is_regressor
+from sklearn.pipeline import Pipeline
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import Tags, get_tags
+
+from .._members.block import Grower
+from .._members.learner_grower import LearnerGrower
+from .._members.rows import Rows
+from .._method.bags import BOOTSTRAP, Bagging
+from .._method.spaces import Learner, Space
+from .._trees.styles import STYLES, Style
+from .bagging import BaseMarginBagging
+from .parameters import COMMON_RULES, NONE, Rule, list_of
+
+_DEFAULT_STYLES = ("random", "greedy", "coarse")
+_DEFAULT_BAGGING = Bagging(1.6, replace=True)  # puts 80% of the rows into a bag
+
+
+def _is_classifier(value: Any) -> bool:
+    methods = ("fit", "predict", "get_params")
+    if isinstance(value, type) or not all(hasattr(value, name) for name in methods):
+        return False
+    return not (hasattr(value, "__sklearn_tags__") and is_regressor(value))
+
+
+_CLASSIFIER = Rule(_is_classifier, "a scikit-learn classifier instance")
+
+
+class MarginSubspaceClassifier(BaseMarginBagging):
+    """Bagged classifiers, grown in the feature subspaces that give the best margins.
+
+    A small pilot ensemble in each candidate subspace estimates its margins out of
+    bag. A linear program weights the subspaces, and the committee is grown from
+    them by those weights [1]_.
+
+    Parameters
+    ----------
+    estimator : classifier or list of classifiers, default=None
+        The learners, dealt over the subspaces in turn. None is three styles of
+        ``DecisionTreeClassifier``: with random thresholds, greedy and coarse.
+    n_estimators : int, default=101
+        The size of the committee. An odd number avoids ties between two classes.
+    n_subspaces : int, default=25
+        The most candidate spaces. There are fewer if X has too few columns for
+        that many distinct subspaces.
+    subspace_size : float or int, default=2/3
+        The columns in a drawn subspace, as a fraction or a number. A categorical
+        column counts as one.
+    subspaces : list of lists of int or str, default=None
+        Your own subspaces, by column index or name. Nothing is added to them, and
+        the learners are dealt over them in turn.
+    include_full_space : bool, default=True
+        Whether each learner is also tried on all columns.
+    voting : {"hard", "soft"}, default="hard"
+        Whether ``predict_proba`` gives the shares of the members' votes, as the
+        margin theory assumes, or the mean of their probabilities.
+    n_pilot_estimators : int, default=6
+        The members bagged in each space to estimate its margins.
+    max_pilot_samples : int or None, default=2000
+        The most rows that the pilot and the linear programs use. Rare classes get
+        more than their share of them. None uses all rows.
+    gammas : list of float, default=None
+        The target margins to solve the program for. None is 0.05, 0.10, ..., 1.
+    max_samples : int or float, default=None
+        The rows drawn, with replacement, for each bag, as a number or a fraction.
+        None is 1.0 with your own `estimator`, and 1.6 with the default trees.
+    class_weight : dict, "balanced" or "balanced_subsample", default=None
+        Weights by label, which multiply the sample weights. Both strings give
+        every class the same total weight.
+    categorical_features : list of int, str or bool, default=None
+        Columns of numbers to treat as categories, by index, name or mask. Text and
+        category columns need not be listed.
+    n_jobs : int, default=None
+        The threads, or joblib workers, to use. None is one and -1 is all.
+    random_state : int or RandomState, default=None
+        A seed gives the same model for any `n_jobs` and joblib backend.
+    verbose : int, default=0
+        If positive, show progress bars. Needs the ``progress`` extra.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels.
+    n_features_in_ : int
+        The number of columns seen in ``fit``.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if all were strings.
+    subspaces_ : list of ndarray
+        The columns of each candidate space.
+    subspace_styles_ : list of str
+        The learner of each.
+    subspace_weights_ : ndarray of shape (n_spaces,)
+        The chance that a member is grown in each.
+    gamma_ : float
+        The margin whose program gave those weights; NaN if equal weights won.
+    gamma_search_ : GammaSearch
+        The training score of every candidate weighting.
+    estimators_spaces_ : ndarray of shape (n_estimators,)
+        The space of each member, as an index into ``subspaces_``.
+    voting_ : {"hard", "soft"}
+        The voting that the model was fitted with.
+    bag_dependence_ : tuple of str
+        The reasons, if any, why a member depends on more than a uniform bag.
+    oob_score_ : float
+        The committee's accuracy from out-of-bag votes, under the sample and class
+        weights. The same rows chose the spaces, but only some members vote on each.
+    oob_decision_function_ : ndarray of shape (n_rows, n_classes)
+        ``predict_proba`` from those votes; NaN for a row that is in every bag.
+    oob_margins_ : ndarray of shape (n_rows,)
+        The share of those votes for the row's class, less its strongest rival's.
+
+    See Also
+    --------
+    MarginForestClassifier : The same method on compiled trees; faster and better.
+
+    References
+    ----------
+    .. [1] Q. Cai, C. Zhang and C. Peng, "Analysis of classification margin for
+       classification accuracy with applications", Neurocomputing, 2008.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from marginensemble import MarginSubspaceClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = MarginSubspaceClassifier(random_state=0).fit(X, y)
+    >>> model.predict(X[:2])
+    array([0, 0])
+    """
+
+    __module__ = "marginensemble"  # the name under which it is saved
+    _rules: ClassVar = COMMON_RULES | {
+        "estimator": _CLASSIFIER | list_of(_CLASSIFIER) | NONE
+    }
+    _default_gammas = tuple(step / 20 for step in range(1, 21))
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_estimators: int = 101,
+        *,
+        n_subspaces: int = 25,
+        subspace_size: float = 2 / 3,
+        subspaces: Any = None,
+        include_full_space: bool = True,
+        voting: str = "hard",
+        n_pilot_estimators: int = 6,
+        max_pilot_samples: int | None = 2000,
+        gammas: Any = None,
+        max_samples: float | None = None,
+        class_weight: Any = None,
+        categorical_features: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.n_subspaces = n_subspaces
+        self.subspace_size = subspace_size
+        self.subspaces = subspaces
+        self.include_full_space = include_full_space
+        self.voting = voting
+        self.n_pilot_estimators = n_pilot_estimators
+        self.max_pilot_samples = max_pilot_samples
+        self.gammas = gammas
+        self.max_samples = max_samples
+        self.class_weight = class_weight
+        self.categorical_features = categorical_features
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _estimators(self) -> list[Any]:
+        if self.estimator is None:
+            return []
+        return (
+            [self.estimator] if hasattr(self.estimator, "fit") else list(self.estimator)
+        )
+
+    def _learners(self) -> list[Learner]:
+        # One kind of bag for all: oob_bound needs bags that ignore the space chosen.
+        own = [Learner(_name(each), BOOTSTRAP, each) for each in self._estimators()]
+        return own or [Learner(n, _DEFAULT_BAGGING, STYLES[n]) for n in _DEFAULT_STYLES]
+
+    def _make_grower(
+        self, rows: Rows, spaces: list[Space], rng: np.random.Generator
+    ) -> Grower:
+        subspaces = [space.columns for space in spaces]
+        estimators = [_unfitted(space, rows) for space in spaces]
+        return LearnerGrower(
+            rows, subspaces, estimators, rng, adapts_leaves=self.estimator is None
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if self._rules["estimator"].accepts(self.estimator):
+            tags.input_tags.sparse = all(
+                hasattr(each, "__sklearn_tags__") and get_tags(each).input_tags.sparse
+                for each in self._estimators()
+            )
+        return tags
+
+
+def _name(estimator: Any) -> str:
+    return type(
+        estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    ).__name__
+
+
+def _unfitted(space: Space, rows: Rows) -> Any:
+    recipe = space.learner.recipe
+    if not isinstance(recipe, Style):
+        labels = rows.classes.tolist()
+        by_index = {  # members know the classes by their index
+            name: {index: value.get(label, 1.0) for index, label in enumerate(labels)}
+            for name, value in recipe.get_params().items()
+            if name.endswith("class_weight") and isinstance(value, dict)
+        }
+        return clone(recipe).set_params(**by_index)
+    return DecisionTreeClassifier(
+        splitter="random" if recipe.random else "best",
+        min_samples_leaf=recipe.leaf_size(len(rows)),
+        max_features=recipe.n_tries(len(space.columns)),
+    )

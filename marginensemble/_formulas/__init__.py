@@ -1,0 +1,1 @@
+"""Formulas on numbers and arrays. ``theory`` and ``margins`` publish them."""

@@ -1,0 +1,128 @@
+"""Writing an ONNX graph as a sequence of calls."""
+
+from collections.abc import Callable, Collection, Sequence
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ._extras import require
+
+OPSETS = {"": 18, "ai.onnx.ml": 4}
+MAX_BYTES = 2**31 - 2**24  # protobuf's limit, less room for the nodes
+
+
+class Port(NamedTuple):
+    """An input or output of a graph. Text has the dtype ``object``."""
+
+    name: str
+    dtype: DTypeLike
+    shape: Sequence[int | str | None]
+    doc: str = ""
+
+
+class Graph:
+    """Collects nodes and constants. A value in the graph is known by its name.
+
+    Parameters
+    ----------
+    reserved : collection of str
+        The names of the inputs and outputs, which no other value will get.
+    """
+
+    def __init__(self, reserved: Collection[str]) -> None:
+        self._onnx = require("onnx", "onnx")
+        self._names = (n for i in count() if (n := f"v{i}") not in reserved)
+        self._nodes: list[Any] = []
+        self._constants: dict[str, np.ndarray] = {}
+        self._n_bytes = 0
+
+    def __call__(
+        self, operator: str, *inputs: Any, name: str = "", **attributes: Any
+    ) -> str:
+        """Add a node and name its output. An input that is no name is a constant."""
+        name = name or next(self._names)
+        names = [x if isinstance(x, str) else self.constant(x) for x in inputs]
+        for key, value in attributes.items():
+            if isinstance(value, np.ndarray):
+                attributes[key] = self._onnx.numpy_helper.from_array(self._count(value))
+        node = self._onnx.helper.make_node(operator, names, [name], **attributes)
+        self._nodes.append(node)
+        return name
+
+    def constant(self, value: Any) -> str:
+        """Store an array. Python's numbers become int64 or float64."""
+        array, name = np.asarray(value), next(self._names)
+        if isinstance(value, int | list) and array.dtype.kind == "i":
+            array = array.astype(np.int64)
+        self._constants[name] = self._count(array)
+        return name
+
+    def cast(self, value: str, dtype: DTypeLike) -> str:
+        """Convert a value to another element type."""
+        return self("Cast", value, to=self._type(dtype))
+
+    def loop(
+        self,
+        n_turns: str,
+        state: Sequence[Port],
+        turn: Callable[..., tuple[str, Sequence[Port]]],
+    ) -> list[str]:
+        """Repeat ``turn(index, *state)``, at most `n_turns` times if that is given.
+
+        It returns whether to go on, and the next state followed by any values to
+        stack over the turns. The result names the last state and the stacks.
+        """
+        counters = [Port("", np.int64, []), Port("", np.bool_, [])]
+        inputs = [p._replace(name=next(self._names)) for p in [*counters, *state]]
+        outer, self._nodes = self._nodes, []
+        again, results = turn(inputs[0].name, *(port.name for port in inputs[2:]))
+        body = self._graph("turn", inputs, [Port(again, np.bool_, []), *results])
+        self._nodes = outer
+        arguments = [n_turns, self.constant(True), *(port.name for port in state)]
+        names = [next(self._names) for _ in results]
+        outer.append(self._onnx.helper.make_node("Loop", arguments, names, body=body))
+        return names
+
+    def model(self, name: str, inputs: list[Port], outputs: list[Port]) -> Any:
+        """Return the finished ``ModelProto``."""
+        helper = self._onnx.helper
+        opsets = [helper.make_opsetid(*opset) for opset in OPSETS.items()]
+        model = helper.make_model(
+            self._graph(name, inputs, outputs),
+            opset_imports=opsets,
+            ir_version=helper.find_min_ir_version_for(opsets),
+            producer_name="marginensemble",
+        )
+        for key, array in self._constants.items():
+            model.graph.initializer.append(
+                self._onnx.numpy_helper.from_array(array, key)
+            )
+        return model
+
+    def _graph(self, name: str, inputs: list[Port], outputs: list[Port]) -> Any:
+        helper = self._onnx.helper
+        declared = [
+            [
+                helper.make_tensor_value_info(p.name, self._type(p.dtype), *p[2:])
+                for p in ports
+            ]
+            for ports in (inputs, outputs)
+        ]
+        return helper.make_graph(self._nodes, name, *declared)
+
+    def _type(self, dtype: DTypeLike) -> int:
+        return self._onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+
+    def _count(self, array: np.ndarray) -> np.ndarray:
+        self._n_bytes += array.nbytes
+        if array.dtype == object:
+            self._n_bytes += sum(len(text.encode()) for text in array.flat)
+        if self._n_bytes > MAX_BYTES:
+            raise ValueError(
+                "The model would exceed the 2 GB that an ONNX file can hold. Keep "
+                "fewer members with prune, or fit smaller trees with min_samples_leaf "
+                "or max_samples."
+            )
+        return array

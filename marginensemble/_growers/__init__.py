@@ -1,1 +1,0 @@
-"""How each estimator grows its members. These modules load numba."""

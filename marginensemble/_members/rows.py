@@ -1,0 +1,109 @@
+"""The rows that members learn from, with their labels, weights and groups."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._table import Matrix
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Training rows, all of positive weight.
+
+    Attributes
+    ----------
+    X : ndarray or csr_array of shape (n_rows, n_features)
+        The encoded matrix.
+    y : ndarray of shape (n_rows,)
+        Class indices.
+    classes : ndarray of shape (n_classes,)
+        The labels, some of which may have no row.
+    n_levels : ndarray of shape (n_features,)
+        The number of codes of each categorical column, and zero for the others.
+    sample_weight : ndarray of shape (n_rows,) or None
+    class_weight : ndarray of shape (n_classes,) or None
+    groups : ndarray of shape (n_rows,) or None
+        Codes of the groups that must not straddle a bag.
+    """
+
+    X: Matrix
+    y: np.ndarray
+    classes: np.ndarray
+    n_levels: np.ndarray
+    sample_weight: np.ndarray | None
+    class_weight: np.ndarray | None
+    groups: np.ndarray | None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    def take(self, indices: np.ndarray) -> "Rows":
+        """Return some of the rows."""
+        weight, groups = self.sample_weight, self.groups
+        return replace(
+            self,
+            X=self.X[indices],
+            y=self.y[indices],
+            sample_weight=None if weight is None else weight[indices],
+            groups=None if groups is None else groups[indices],
+        )
+
+    def units(self) -> np.ndarray | None:
+        """Number the groups from zero, if there are any."""
+        if self.groups is None:
+            return None
+        return np.unique(self.groups, return_inverse=True)[1]
+
+    def folds(self, n_folds: int, rng: np.random.Generator) -> np.ndarray:
+        """Deal the rows into random folds, keeping each group in one."""
+        folds, units = rng.integers(n_folds, size=len(self)), self.units()
+        return folds if units is None else folds[units]
+
+    def weights(self) -> np.ndarray | None:
+        """Return what each row counts in the program and the out-of-bag score."""
+        weights, factors = _unless_equal(self.sample_weight), self._class_factors()
+        if weights is None or factors is None:
+            return factors if weights is None else weights
+        return _unless_equal(weights * factors)
+
+    def survival(self) -> np.ndarray | None:
+        """Return the chance that a draw of each row stays in its bag.
+
+        Fully grown trees all but ignore weights, so class weights must change the
+        bags. Lest a very rare class make the bags tiny, they take only the square
+        root, and the second largest class keeps at least half of its draws.
+        """
+        factors = self._class_factors()
+        if factors is None:
+            return None
+        second = np.argsort(np.bincount(self.y), kind="stable")[-2]
+        roots = np.sqrt(factors)
+        unthinned = min(roots.max(), 2 * roots[np.argmax(self.y == second)])
+        return np.minimum(roots / unthinned, 1.0)
+
+    def member_weights(self) -> np.ndarray | None:
+        """Return what a surviving draw weighs: the rest of the row's weight."""
+        weights, survival = self.weights(), self.survival()
+        if survival is None:
+            return weights
+        return _unless_equal((1.0 if weights is None else weights) / survival)
+
+    def _class_factors(self) -> np.ndarray | None:
+        return (
+            None
+            if self.class_weight is None
+            else _unless_equal(self.class_weight[self.y])
+        )
+
+
+def _unless_equal(weights: np.ndarray | None) -> np.ndarray | None:
+    """Scale weights to a mean of one. Equal weights are no weights."""
+    if weights is None or weights.min() == weights.max():
+        return None
+    weights = np.maximum(weights / weights.max(), 1e-100)
+    return weights / weights.mean()

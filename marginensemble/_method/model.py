@@ -1,0 +1,136 @@
+"""All that one fit has learnt, as one value that is never changed."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._checks import require
+from .._formulas.domain import Integers, Mask
+from .._table import Matrix, Schema, digest
+from ..weights import GammaSearch
+from .bags import Bags
+from .committee import Committee
+from .ensemble import NOT_TRAINING_DATA, Ensemble
+from .out_of_bag import OutOfBag
+
+
+@dataclass(frozen=True, eq=False)
+class WeightedSpaces:
+    """The candidate spaces, their weights, and the space drawn for each member."""
+
+    subspaces: list[np.ndarray]
+    styles: list[str]
+    search: GammaSearch
+    of_members: np.ndarray
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any], n_members: int) -> "WeightedSpaces":
+        """Undo ``dataclasses.asdict``."""
+        search = GammaSearch(**state["search"])
+        spaces = cls(state["subspaces"], state["styles"], search, state["of_members"])
+        n_spaces = len(search.weights)
+        require(len(spaces.subspaces) == len(spaces.styles) == n_spaces, "spaces")
+        require(spaces.of_members.shape == (n_members,), "the members' spaces")
+        return spaces
+
+
+@dataclass(frozen=True, eq=False)
+class Model(Ensemble):
+    """A fitted model of this package.
+
+    An estimator holds one, and a call reads it once. A refit in another thread
+    therefore never mixes two models.
+
+    Attributes
+    ----------
+    classes, committee, pruning_digests
+        As in `Ensemble`.
+    schema : Schema
+        How tables are read.
+    voting : {"soft", "hard"}
+        Whether the members' probabilities or their votes are averaged.
+    spaces : WeightedSpaces
+        Where the members were grown.
+    bags : Bags
+        The rows that they were grown on.
+    oob : OutOfBag or None
+        Their results on the other training rows. None once the model is pruned.
+    training_digest : int
+        A checksum of the training rows.
+    bag_dependence : tuple of str
+        The reasons, if any, why a member depends on more than a uniform bag.
+    """
+
+    classes: np.ndarray
+    schema: Schema
+    committee: Committee
+    voting: str
+    spaces: WeightedSpaces
+    bags: Bags
+    oob: OutOfBag | None
+    training_digest: int
+    bag_dependence: tuple[str, ...]
+    pruning_digests: tuple[str, ...] = ()
+
+    @property
+    def n_spaces(self) -> int:
+        return len(self.spaces.subspaces)
+
+    def encode(self, X: Any, owner: str = "estimator") -> Matrix:
+        return self.schema.encode(X, owner)
+
+    def is_training_data(self, matrix: Matrix, labels: Integers) -> bool:
+        return digest(matrix, labels) == self.training_digest
+
+    def bound_obstacles(self, matrix: Matrix, labels: Integers) -> list[str]:
+        obstacles = list(self.bag_dependence)
+        if self.voting != "hard":
+            obstacles.append("it votes softly, and the bound is for voting='hard'")
+        return obstacles
+
+    def _out_of_bag(self, matrix: Matrix, labels: Integers) -> Mask:
+        if not self.is_training_data(matrix, labels):
+            raise ValueError(NOT_TRAINING_DATA)
+        return self.bags.out_of_bag()
+
+    def take(self, members: np.ndarray) -> "Model":
+        """Return a model of some of the members, with no out-of-bag results."""
+        return replace(
+            self,
+            committee=self.committee.take(members.tolist()),
+            spaces=replace(self.spaces, of_members=self.spaces.of_members[members]),
+            bags=self.bags.take(members),
+            oob=None,
+        )
+
+    def to_state(self) -> dict[str, Any]:
+        """Return plain arrays, strings and numbers, and the user's fitted learners."""
+        return vars(self) | {
+            "schema": self.schema.to_state(),
+            "committee": self.committee.to_state(),
+            "spaces": asdict(self.spaces),
+            "bags": dict(vars(self.bags)),
+            "oob": None if self.oob is None else self.oob._asdict(),
+            "bag_dependence": list(self.bag_dependence),
+            "pruning_digests": list(self.pruning_digests),
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Model":
+        """Undo `to_state`. Raise a ValueError if the parts do not fit together."""
+        require(state["voting"] in ("soft", "hard"), "voting")
+        schema, n_classes = Schema.from_state(state["schema"]), len(state["classes"])
+        committee = Committee.from_state(
+            state["committee"], schema.n_features, n_classes
+        )
+        parts: dict[str, Any] = {
+            "schema": schema,
+            "committee": committee,
+            "spaces": WeightedSpaces.from_state(state["spaces"], len(committee)),
+            "bags": Bags.from_state(state["bags"], len(committee)),
+            "oob": None if state["oob"] is None else OutOfBag(**state["oob"]),
+            "bag_dependence": tuple(state["bag_dependence"]),
+            "pruning_digests": tuple(state["pruning_digests"]),
+        }
+        return cls(**state | parts)

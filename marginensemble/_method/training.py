@@ -1,0 +1,82 @@
+"""Checking and encoding the arguments of ``fit``."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._members.rows import Rows
+from .._table import (
+    Matrix,
+    Schema,
+    read_class_weight,
+    read_groups,
+    read_labels,
+    read_sample_weight,
+    read_table,
+)
+from .._table.limits import check_length
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """All that was passed to ``fit``, and the part of it that carries weight."""
+
+    schema: Schema
+    X: Matrix
+    y: np.ndarray
+    eligible: np.ndarray | None  # the indices of `rows`, unless those are all
+    rows: Rows
+
+    def accuracy(self, shares: np.ndarray) -> float:
+        """Return the weighted accuracy over the rows whose shares are not NaN."""
+        shares = shares if self.eligible is None else shares[self.eligible]
+        weights = self.rows.weights()
+        counted = ~np.isnan(shares[:, 0]) * (1.0 if weights is None else weights)
+        if not counted.any():
+            return np.nan
+        return float(np.average(shares.argmax(axis=1) == self.rows.y, weights=counted))
+
+    def dependence(self) -> list[str]:
+        """Say what, if anything, makes members depend on more than a uniform bag."""
+        origins = (encoding.origin for encoding in self.schema.encodings.values())
+        # Sample weights can cancel out of the members and still leave bags thinned.
+        weighting = (self.eligible, self.rows.member_weights(), self.rows.survival())
+        reasons = {
+            "its rows were weighted": any(part is not None for part in weighting),
+            "its rows came in groups": self.rows.groups is not None,
+            "its categories were listed from all rows": self.schema.n_levels.any(),
+            "its times or huge integers were shifted using all rows": any(origins),
+        }
+        return [reason for reason, holds in reasons.items() if holds]
+
+
+def read_training_data(
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    groups: Any,
+    class_weight: Any,
+    categorical_features: Any,
+) -> TrainingData:
+    """Check and encode the arguments of ``fit``. Rows of no weight teach nothing."""
+    classes, y = read_labels(y)
+    sample_weight = read_sample_weight(sample_weight, len(y))
+    class_weight = read_class_weight(class_weight, classes, y, sample_weight)
+    keep = np.ones(len(y), dtype=bool)
+    if sample_weight is not None:
+        keep &= sample_weight > 0
+    if class_weight is not None:
+        keep &= class_weight[y] > 0
+    eligible = None if keep.all() else np.flatnonzero(keep)
+    schema, X = read_table(X, categorical_features, None if eligible is None else keep)
+    check_length("y", len(y), X.shape[0])
+    groups = read_groups(groups, len(y))
+    rows = Rows(X, y, classes, schema.n_levels, sample_weight, class_weight, groups)
+    rows = rows if eligible is None else rows.take(eligible)
+    if rows.groups is not None and np.ptp(rows.groups) == 0:
+        raise ValueError(
+            "groups puts all rows in one group, so none could ever be out of bag. "
+            "Give at least two groups, or leave groups unset."
+        )
+    return TrainingData(schema, X, y, eligible, rows)
