@@ -48,7 +48,7 @@ class Member:
 
     @property
     def estimator_(self) -> Any:
-        """The fitted scikit-learn estimator, which knows classes by their index."""
+        """The fitted scikit-learn estimator. A plain tree knows classes by index."""
         return self._alone.blocks[0].learner(0)
 
     def predict(self, X: Any) -> np.ndarray:

@@ -5,19 +5,17 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.base import clone, is_regressor
 from sklearn.pipeline import Pipeline
-from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import Tags, get_tags
 
 from .._members.block import Grower
+from .._members.default_trees import RECIPES
 from .._members.learner_grower import LearnerGrower
 from .._members.rows import Rows
 from .._method.bags import BOOTSTRAP, Bagging
 from .._method.spaces import Learner, Space
-from .._trees.styles import STYLES, Style
 from .bagging import BaseMarginBagging
 from .parameters import COMMON_RULES, NONE, Rule, list_of
 
-_DEFAULT_STYLES = ("random", "greedy", "coarse")
 _DEFAULT_BAGGING = Bagging(1.6, replace=True)  # puts 80% of the rows into a bag
 
 
@@ -185,17 +183,18 @@ class MarginSubspaceClassifier(BaseMarginBagging):
 
     def _learners(self) -> list[Learner]:
         # One kind of bag for all: oob_bound needs bags that ignore the space chosen.
-        own = [Learner(_name(each), BOOTSTRAP, each) for each in self._estimators()]
-        return own or [Learner(n, _DEFAULT_BAGGING, STYLES[n]) for n in _DEFAULT_STYLES]
+        if self.estimator is None:
+            return [Learner(name, _DEFAULT_BAGGING, RECIPES[name]) for name in RECIPES]
+        return [
+            Learner(_name(each), BOOTSTRAP, clone(each)) for each in self._estimators()
+        ]
 
     def _make_grower(
         self, rows: Rows, spaces: list[Space], rng: np.random.Generator
     ) -> Grower:
         subspaces = [space.columns for space in spaces]
-        estimators = [_unfitted(space, rows) for space in spaces]
-        return LearnerGrower(
-            rows, subspaces, estimators, rng, adapts_leaves=self.estimator is None
-        )
+        recipes = [space.learner.recipe for space in spaces]
+        return LearnerGrower(rows, subspaces, recipes, rng)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -211,20 +210,3 @@ def _name(estimator: Any) -> str:
     return type(
         estimator[-1] if isinstance(estimator, Pipeline) else estimator
     ).__name__
-
-
-def _unfitted(space: Space, rows: Rows) -> Any:
-    recipe = space.learner.recipe
-    if not isinstance(recipe, Style):
-        labels = rows.classes.tolist()
-        by_index = {  # members know the classes by their index
-            name: {index: value.get(label, 1.0) for index, label in enumerate(labels)}
-            for name, value in recipe.get_params().items()
-            if name.endswith("class_weight") and isinstance(value, dict)
-        }
-        return clone(recipe).set_params(**by_index)
-    return DecisionTreeClassifier(
-        splitter="random" if recipe.random else "best",
-        min_samples_leaf=recipe.leaf_size(len(rows)),
-        max_features=recipe.n_tries(len(space.columns)),
-    )

@@ -12,6 +12,8 @@ from .._table import Matrix
 from .._trees.layout import SCORE_UNIT
 from .float32 import LARGEST, Steps, column_values
 
+_OPTIONAL = ("fills", "labels", "indices", "constants", "names")
+
 
 def is_tree(estimator: Any) -> bool:
     """Tell a plain decision tree. A subclass may predict in its own way."""
@@ -22,7 +24,15 @@ def subspace_of(X: Matrix, columns: np.ndarray) -> Any:
     """Copy some columns of an encoded matrix, in a form to be edited by column."""
     if isinstance(X, np.ndarray):
         return X.take(columns, axis=1)
-    return sparse.csc_array(X[:, columns])
+    return _as_learners_take(sparse.csc_array(X[:, columns]))
+
+
+def _as_learners_take(matrix: sparse.csc_array) -> sparse.csc_array:
+    """Narrow the indices where they fit, as many learners refuse 64-bit ones."""
+    if max(matrix.nnz, *matrix.shape) < 2**31:
+        matrix.indices = matrix.indices.astype(np.int32, copy=False)
+        matrix.indptr = matrix.indptr.astype(np.int32, copy=False)
+    return matrix
 
 
 @dataclass(eq=False)
@@ -34,7 +44,7 @@ class FittedLearner:
     Attributes
     ----------
     estimator : classifier
-        Fitted on class indices.
+        Fitted on class indices, unless `labels` is set.
     columns : ndarray
         The columns of the encoded matrix that it reads.
     codes : dict of int to ndarray
@@ -43,6 +53,12 @@ class FittedLearner:
         What stands in for missing values, if the estimator cannot take them.
     steps : dict of int to Steps
         For a tree, what stands in for the values of a column that it saw as ranks.
+    labels, indices : ndarray or None
+        What the estimator calls the classes, in order, and the class index of each.
+    constants : ndarray of shape (n_features,) or None
+        If the estimator reads the whole table, what it gets outside `columns`.
+    names : list of str or None
+        The names of the table's columns, if the estimator reads a data frame.
     """
 
     estimator: Any
@@ -50,6 +66,10 @@ class FittedLearner:
     codes: dict[int, np.ndarray] = field(default_factory=dict)
     fills: np.ndarray | None = None
     steps: dict[int, Steps] = field(default_factory=dict)
+    labels: np.ndarray | None = None
+    indices: np.ndarray | None = None
+    constants: np.ndarray | None = None
+    names: list[str] | None = None
 
     @property
     def code_unit(self) -> float:
@@ -66,23 +86,52 @@ class FittedLearner:
         if is_tree(self.estimator):
             values = inputs.data if sparse.issparse(inputs) else inputs
             np.clip(values, -LARGEST, LARGEST, out=values)
-        return self.fill(inputs)
+        return self.complete(inputs)
 
-    def fill(self, inputs: Any) -> Any:
-        """Replace missing values, if the estimator needs that."""
-        if self.fills is None:
+    def complete(self, inputs: Any) -> Any:
+        """Add to a coded subspace what the estimator needs: fills, columns, names."""
+        if self.fills is not None:
+            inputs = np.where(np.isnan(inputs), self.fills, inputs)
+        if self.constants is None:
             return inputs
-        return np.where(np.isnan(inputs), self.fills, inputs)
+        shape = (inputs.shape[0], len(self.constants))
+        if sparse.issparse(inputs) and not self.constants.any() and self.names is None:
+            cells = inputs.tocoo()
+            places = (cells.row, self.columns[cells.col])
+            return _as_learners_take(sparse.csc_array((cells.data, places), shape))
+        table = np.tile(self.constants, (shape[0], 1))
+        table[:, self.columns] = inputs.toarray() if sparse.issparse(inputs) else inputs
+        if self.names is None:
+            return table
+        import pandas  # scikit-learn's make_column_selector takes no other frame
+
+        return pandas.DataFrame(table, columns=self.names)
+
+    def class_indices(self, labels: Any) -> np.ndarray:
+        """Return the class index of each of the estimator's labels."""
+        labels = np.ravel(labels)
+        if self.labels is None or self.indices is None:
+            return labels.astype(np.intp)
+        places = np.searchsorted(self.labels[:-1], labels)
+        if len(unknown := labels[self.labels[places] != labels]):
+            raise ValueError(
+                f"{type(self.estimator).__name__} gave the label {unknown[0]}, which "
+                "is not in y. A classifier must answer with the labels it was given."
+            )
+        return self.indices[places]
 
     def winners(self, inputs: Any) -> np.ndarray:
         """Return the class index that it votes for on each row."""
-        return np.asarray(self.estimator.predict(inputs), dtype=np.intp).ravel()
+        return self.class_indices(self.estimator.predict(inputs))
 
     def probabilities(self, inputs: Any, n_classes: int) -> np.ndarray:
         """Return a column for every class. Without probabilities, its vote gets 1."""
         shares = np.zeros((inputs.shape[0], n_classes))
         if hasattr(self.estimator, "predict_proba"):
-            shares[:, self.estimator.classes_] = self.estimator.predict_proba(inputs)
+            classes = self.class_indices(self.estimator.classes_)
+            shares[:, classes] = self.estimator.predict_proba(inputs)
+            # GaussianNB, for one, divides by zero if all its columns are constant.
+            shares[np.isnan(shares).any(axis=1)] = 1 / n_classes
         else:
             shares[np.arange(len(shares)), self.winners(inputs)] = 1.0
         return shares
@@ -96,7 +145,8 @@ class FittedLearner:
                 "Pipelines as members have no feature_importances_. Use "
                 "marginensemble.margins.oob_permutation_importance instead."
             )
-        return self.estimator.feature_importances_
+        importances = self.estimator.feature_importances_
+        return importances if self.constants is None else importances[self.columns]
 
     def to_state(self) -> dict[str, Any]:
         """Return the estimator, with all else as plain arrays."""
@@ -104,8 +154,8 @@ class FittedLearner:
             "estimator": self.estimator,
             "columns": self.columns,
             "codes": list(map(list, self.codes.items())),
-            "fills": self.fills,
             "steps": [[place, s.ranks, s.cuts] for place, s in self.steps.items()],
+            **{name: getattr(self, name) for name in _OPTIONAL},
         }
 
     @classmethod
@@ -113,4 +163,5 @@ class FittedLearner:
         """Undo `to_state`."""
         steps = {place: Steps(ranks, cuts) for place, ranks, cuts in state["steps"]}
         codes = dict(state["codes"])
-        return cls(state["estimator"], state["columns"], codes, state["fills"], steps)
+        optional = {name: state.get(name) for name in _OPTIONAL}
+        return cls(state["estimator"], state["columns"], codes, steps=steps, **optional)

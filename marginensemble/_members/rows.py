@@ -25,6 +25,8 @@ class Rows:
     class_weight : ndarray of shape (n_classes,) or None
     groups : ndarray of shape (n_rows,) or None
         Codes of the groups that must not straddle a bag.
+    names : ndarray of shape (n_features,) or None
+        The names of the columns.
     """
 
     X: Matrix
@@ -34,6 +36,7 @@ class Rows:
     sample_weight: np.ndarray | None
     class_weight: np.ndarray | None
     groups: np.ndarray | None
+    names: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.y)

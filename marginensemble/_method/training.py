@@ -72,7 +72,16 @@ def read_training_data(
     schema, X = read_table(X, categorical_features, None if eligible is None else keep)
     check_length("y", len(y), X.shape[0])
     groups = read_groups(groups, len(y))
-    rows = Rows(X, y, classes, schema.n_levels, sample_weight, class_weight, groups)
+    rows = Rows(
+        X,
+        y,
+        classes,
+        schema.n_levels,
+        sample_weight,
+        class_weight,
+        groups,
+        schema.names,
+    )
     rows = rows if eligible is None else rows.take(eligible)
     if rows.groups is not None and np.ptp(rows.groups) == 0:
         raise ValueError(
