@@ -38,7 +38,7 @@ class MarginForestClassifier(BaseMarginBagging):
     min_samples_leaf : int or float, default=None
         The same for a leaf. None is 5 in the coarse style and 1 in the others.
     max_features : {"sqrt", "log2"}, int, float or None, default="style"
-        The columns of its subspace that a split considers; at most 32 of them
+        The columns of its subspace that a split considers; at most 16 of them
         enter an oblique direction. None is all, and "style" leaves each style its
         own number.
     n_subspaces : int, default=25

@@ -1,12 +1,12 @@
 """Growing the forest's own trees."""
 
-import sys
 from collections.abc import Iterable
 
 import numpy as np
 
+from .._trees.codes import sort_by_class
 from .._trees.layout import N_FOLDS, join
-from .._trees.styles import RULES, Settings, Style, tree_rules
+from .._trees.styles import Settings, Style, tree_rules
 from .rows import Rows
 from .trees import Trees
 
@@ -23,32 +23,30 @@ class ForestGrower:
         rng: np.random.Generator,
         n_jobs: int | None,
     ) -> None:
-        from .._trees.grower import TreeGrower  # loads numba
+        from .._trees.columns import rank_columns  # loads numba
 
-        rules = [
-            tree_rules(style, len(columns), len(rows), settings)
-            for columns, style in zip(subspaces, styles, strict=True)
-        ]
+        folds, everyone = rows.folds(N_FOLDS, rng), np.arange(len(rows))
         self.n_classes = rows.n_classes
-        self.grower = TreeGrower(
-            rows.X,
-            rows.y,
-            n_classes=rows.n_classes,
-            n_levels=rows.n_levels,
-            weights=rows.member_weights(),
-            folds=rows.folds(N_FOLDS, rng),
-            subspaces=subspaces,
-            rules=np.array(rules, RULES),
-            n_jobs=n_jobs,
-        )
+        self.columns = rank_columns(rows.X, rows.n_levels, folds, n_jobs)
+        weights = rows.member_weights()
+        self.labelled = sort_by_class(everyone, rows.y, rows.n_classes, weights)
+        self.spaces = [
+            (self.columns.slots(own), tree_rules(style, len(own), len(rows), settings))
+            for own, style in zip(subspaces, styles, strict=True)
+        ]
 
     def __sizeof__(self) -> int:
         """Tell dask that this is large, so that it sends it to each worker once."""
-        return sys.getsizeof(self.grower)
+        parts = (*self.columns, *self.columns.table, *self.labelled)
+        return sum(part.nbytes for part in parts if isinstance(part, np.ndarray))
 
     def grow(self, spaces: np.ndarray, counts: np.ndarray, seeds: np.ndarray) -> Trees:
         """Grow tree ``i`` in ``spaces[i]`` on the rows counted in ``counts[i]``."""
-        return Trees(self.grower.grow(spaces, counts, seeds), self.n_classes)
+        from .._trees.grower import TreeGrower
+
+        grower = TreeGrower(self.columns, self.n_classes)
+        trees = grower.grow_bagged(self.labelled, self.spaces, spaces, counts, seeds)
+        return Trees(join([trees]), self.n_classes)
 
     def join(self, batches: Iterable[Trees]) -> Trees:
         """Put batches of trees into one block, as they arrive."""

@@ -1,9 +1,54 @@
-"""The Python side of the kernel that gives each level of a category a number."""
+"""The Python side of the kernels that give each level of a category a number."""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .columns import whole_weights
 from .layout import N_FOLDS, starts
+
+if TYPE_CHECKING:
+    from .kernels.codes import Coder
+    from .kernels.nodes import Labelled
+
+
+def category_cells(
+    levels: np.ndarray, n_levels: np.ndarray, folds: np.ndarray
+) -> np.ndarray:
+    """Return the cells of a `Coder` for columns of level indices."""
+    cells = np.empty(levels.shape, np.uint32)
+    np.clip(levels, 0, n_levels - 1, out=cells, casting="unsafe")
+    cells += starts(n_levels)[:-1].astype(np.uint32)
+    cells *= N_FOLDS
+    cells += folds[:, None].astype(np.uint32)
+    return cells
+
+
+def make_coder(
+    cells: np.ndarray, n_levels: np.ndarray, slots: np.ndarray, n_classes: int
+) -> "Coder":
+    """Make room to learn the codes of the categorical columns that have these slots."""
+    from .kernels.codes import CODED, Coder
+
+    columns, level_start = np.empty(len(n_levels), CODED), starts(n_levels)
+    columns["place"], columns["slot"] = np.arange(len(n_levels)), slots
+    columns["start"], columns["stop"] = level_start[:-1], level_start[1:]
+    n_cells = N_FOLDS * level_start[-1]
+    sums, targets = np.empty((n_cells, 2)), np.empty(n_classes * len(n_levels))
+    return Coder(columns, cells, sums, np.zeros(n_cells, np.int16), targets)
+
+
+def sort_by_class(
+    rows: np.ndarray, labels: np.ndarray, n_classes: int, weights: np.ndarray | None
+) -> "Labelled":
+    """Arrange rows, with a label each, and the weights of all rows of their table."""
+    from .kernels.nodes import Labelled
+
+    sizes = np.bincount(labels, minlength=n_classes)
+    if len(sizes) > n_classes or len(labels) != len(rows):
+        raise ValueError(f"Each row needs one label, below {n_classes}.")
+    order = rows[np.argsort(labels.astype(np.uint16), kind="stable")]
+    weights = np.empty(0) if weights is None else np.array(weights, np.float64)
+    return Labelled(order.astype(np.uint32), starts(sizes), weights)
 
 
 def category_codes(
@@ -19,27 +64,20 @@ def category_codes(
     Returns the cross-fitted code of each cell, to train on, and for each column the
     code of each level, for new rows.
     """
-    from .kernels.codes import learn_codes
+    from .kernels.codes import code_by_class
+    from .kernels.nodes import RUN, Node
 
-    level_start, y = starts(n_levels), y.astype(np.uint16)
-    keys = (levels.T * N_FOLDS + folds).astype(np.int32, order="C")
-    order = np.argsort(y, kind="stable").astype(np.uint32)
-    fold_codes = np.empty(N_FOLDS * level_start[-1], np.int16)
-    codes = np.empty(level_start[-1], np.int16)
-    learn_codes(
-        cells=keys.ravel(),
-        cell_start=np.arange(len(n_levels)) * len(y),
-        row_step=1,
-        level_start=level_start,
-        columns=np.arange(len(n_levels)),
-        rows=order,
-        labels=y[order],
-        weights=whole_weights(weights[order], len(y)),
-        state=np.array([seed], np.uint64),
-        targets=np.empty(len(y)),
-        sums=np.empty((N_FOLDS * n_levels.max(), 2)),
-        fold_codes=fold_codes,
-        codes=codes,
+    n_rows, n_classes = len(y), int(y.max()) + 1
+    cells = category_cells(levels, n_levels, folds)
+    coder = make_coder(cells, n_levels, np.zeros_like(n_levels), n_classes)
+    codes = np.empty(n_levels.sum(), np.int16)
+    code_by_class(
+        coder,
+        sort_by_class(np.arange(n_rows), y, n_classes, weights),
+        np.ones(n_rows, np.int32),
+        np.empty(n_rows),
+        Node(np.empty(n_rows, np.uint32), np.empty(n_classes, RUN), 0.0),
+        np.array([seed], np.uint64),
+        codes,
     )
-    cells = fold_codes[keys.T + N_FOLDS * level_start[:-1]]
-    return cells, np.split(codes, level_start[1:-1])
+    return coder.cell_codes[cells], np.split(codes, coder.columns["start"][1:])

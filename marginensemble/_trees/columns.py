@@ -1,136 +1,194 @@
-"""The training table in the form that the grower searches.
+"""Ranking and standardising the training table, once for all of its trees."""
 
-A number is replaced by its *key*: its rank among the column's distinct values,
-from 1, with 0 for a missing one. No value is merged with another, whatever the
-scale. A level's key tells the level and the row's cross-fitting fold.
-"""
-
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
 from scipy import sparse
+from sklearn.utils.parallel import Parallel, delayed
 
 from .._table import Matrix
-from .layout import N_FOLDS, SCORE_UNIT, Columns, starts
+from .codes import category_cells
+from .kernels.lanes import WIDTH
+from .kernels.table import MISSING, SLOT, Table
+from .layout import MAX_SCORE, SCORE_UNIT, starts
 
-_THIN_SHARE = 1 / 16  # a column with fewer non-zero rows than this is thin
-_WEIGHT_TOTAL = 2.0**48  # leaves room to multiply by a row's count and by a stride
+_THIN_SHARE = 1 / 16  # a column with fewer non-zero rows than this may be thin
+_FEW_THIN = 64  # so few are stored like the others
+_KEY_BITS = 15
 _CHUNK_CELLS = 2**18
-_SMALL_TABLE = 2**22
-_NARROW_TABLE = 64
+
+
+class Columns(NamedTuple):
+    """A prepared table, which is never changed. Threads and growers may share it.
+
+    All of it depends on the values alone, not on whether they came in a sparse
+    matrix, so the two forms of a table give the same trees.
+    """
+
+    n_rows: int
+    table: Table
+    slot_of: np.ndarray  # int64 (n_features,), -1 for a column of zeros
+    cells: np.ndarray  # as in Coder
+    level_start: np.ndarray  # these three as in TreeArrays
+    centre: np.ndarray
+    scale: np.ndarray
+
+    def slots(self, subspace: np.ndarray) -> np.ndarray:
+        """Return the ascending slots of some columns."""
+        slots = self.slot_of[subspace]
+        return np.unique(slots[slots >= 0])
 
 
 def rank_columns(
-    X: Matrix, n_levels: np.ndarray, folds: np.ndarray, n_jobs: int | None
+    X: Matrix,
+    n_levels: np.ndarray,
+    folds: np.ndarray,
+    n_jobs: int | None = None,
+    trends: np.ndarray | None = None,
 ) -> Columns:
-    """Prepare an encoded matrix for the grower."""
+    """Prepare an encoded matrix for growing trees.
+
+    Parameters
+    ----------
+    X : ndarray or csr_array of shape (n_rows, n_features)
+        The encoded matrix.
+    n_levels : ndarray of shape (n_features,)
+        The number of levels of each categorical column, and zero for the others.
+    folds : ndarray of shape (n_rows,)
+        Each row's fold, below N_FOLDS, for cross-fitting the category codes.
+    n_jobs : int, default=None
+        The threads to use.
+    trends : ndarray of shape (n_features,), default=None
+        The monotonic constraint on each column: 1, -1 or 0.
+    """
     n_rows, n_features = X.shape
     if sparse.issparse(X):
-        X = sparse.csc_array(X)
+        X = sparse.csc_array(X, copy=True)
+        X.eliminate_zeros()
         filled = np.diff(X.indptr)
     else:
         filled = np.count_nonzero(X, axis=0)
-    is_thin = (filled < _THIN_SHARE * n_rows) & (n_levels == 0)
-    all_stored = n_rows * n_features <= max(_SMALL_TABLE, filled.sum() / _THIN_SHARE)
-    stored = np.flatnonzero(all_stored | ~is_thin)
-    thin, full = np.flatnonzero(is_thin), np.flatnonzero(~is_thin)
+    used = np.flatnonzero((filled > 0) | (n_levels > 0))
+    is_thin = (filled[used] < _THIN_SHARE * n_rows) & (n_levels[used] == 0)
+    is_thin &= is_thin.sum() > _FEW_THIN
+    stored, thin = used[~is_thin], used[is_thin]
 
-    # A node of a narrow table reads most of each row, so rows are kept together.
-    by_row = len(stored) <= _NARROW_TABLE
-    shape = (len(stored), n_rows)
-    keys = np.empty(shape, np.int32, order="F" if by_row else "C")
-    scores = np.zeros_like(keys, np.int16)
-    cell_start = np.full(n_features, -1)
-    cell_start[stored] = np.arange(len(stored)) * (1 if by_row else n_rows)
-    centre, scale = np.zeros((2, n_features))
-    n_values = np.zeros(n_features, dtype=np.int64)
-
-    def store(columns: np.ndarray) -> np.ndarray:
-        block: Any = X[:, columns].T
-        block = np.ascontiguousarray(block.toarray() if sparse.issparse(X) else block)
-        places, levels = np.searchsorted(stored, columns), n_levels[columns] > 0
-        keys[places[levels]] = block[levels] * N_FOLDS + folds
-        block, places, columns = block[~levels], places[~levels], columns[~levels]
-        keys[places], ordered, is_new = _rank(block)
-        n_values[columns] = is_new.sum(axis=1)
-        centre[columns], scale[columns] = _centre_and_scale(ordered)
-        scores[places] = _score(block, centre[columns], scale[columns])
-        return ordered[is_new]
-
-    width = max(1, _CHUNK_CELLS // n_rows)
-    chunks = [full[i : i + width] for i in range(0, len(full), width)]
-    threads = Parallel(n_jobs if len(chunks) > 1 else 1, require="sharedmem")
-    values = threads(delayed(store)(chunk) for chunk in chunks)
-
-    zero_key = np.zeros(n_features, dtype=np.int32)
-    thin_rows, thin_keys = np.zeros(0, np.uint32), np.zeros(0, np.int32)
-    if len(thin):
-        entries = sparse.csc_array(X[:, thin])
-        thin_keys, zero_key[thin], n_values[thin], distinct = _rank_entries(entries)
-        thin_rows = entries.indices.astype(np.uint32)
-        values.append(distinct)
-        if all_stored:
-            keys[thin] = zero_key[thin, None]
-            keys[np.repeat(thin, filled[thin]), thin_rows] = thin_keys
-    value_start, order = np.empty_like(n_values), np.concatenate([full, thin])
-    value_start[order] = starts(n_values[order])[:-1] - 1
-    return Columns(
-        keys=keys.ravel("K"),
-        scores=scores.ravel("K"),
-        cell_start=cell_start,
-        row_step=len(stored) if by_row else 1,
-        all_stored=bool(all_stored),
-        thin_start=starts(filled * is_thin),
-        thin_rows=thin_rows,
-        thin_keys=thin_keys,
-        zero_key=zero_key,
-        value_start=value_start,
-        values=np.concatenate(values),
-        level_start=starts(n_levels),
-        centre=centre,
-        scale=scale,
+    # The groups are made equal in size, so that each column is tried equally often.
+    n_groups = max(-(-len(stored) // WIDTH), 1)
+    groups = np.arange(len(stored)) * n_groups // max(len(stored), 1)
+    width, slot_of = WIDTH * n_groups, np.full(n_features, -1)
+    lanes = np.arange(len(stored)) - np.searchsorted(groups, groups)
+    slot_of[stored], slot_of[thin] = (
+        WIDTH * groups + lanes,
+        width + np.arange(len(thin)),
     )
+    slots = np.zeros(width + len(thin) + 1, SLOT)
+    slots["column"][slot_of[used]] = used
+    if trends is not None:
+        slots["trend"][slot_of[used]] = trends[used]
+
+    keys = np.zeros((n_rows, width), np.int16)
+    scores = np.zeros(n_rows * width + 1, np.int16)
+    centre, scale = np.zeros(n_features), np.zeros(n_features)
+    n_values = np.zeros(len(slots), np.int64)
+
+    def store(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Fill the cells of numeric columns, and return their values and full keys."""
+        block, own = _lines(X, columns), slot_of[columns]
+        ranks, ordered, is_new = _rank(block)
+        n_values[own] = is_new.sum(axis=1)
+        shifts = np.maximum(np.frexp(n_values[own] - 1)[1] - _KEY_BITS, 0)
+        slots["shift"][own], slots["has_missing"][own] = (
+            shifts,
+            ordered[:, -1] == np.inf,
+        )
+        keys[:, own] = (ranks >> shifts[:, None]).T
+        centre[columns], scale[columns] = _centre_and_scale(ordered)
+        scale[columns] *= slots["trend"][own] == 0  # keeps it out of directions
+        lines = _score(block, centre[columns], scale[columns])
+        scores[:-1].reshape(n_rows, width)[:, own] = lines.T
+        return ordered[is_new], ranks[shifts > 0].ravel()
+
+    numeric, size = stored[n_levels[stored] == 0], max(1, _CHUNK_CELLS // n_rows)
+    chunks = [numeric[i : i + size] for i in range(0, len(numeric), size)]
+    if len(chunks) > 1:
+        threads = Parallel(n_jobs, prefer="threads", require="sharedmem")
+        parts = threads(delayed(store)(chunk) for chunk in chunks)
+    else:
+        parts = [store(chunk) for chunk in chunks]
+    is_coarse = slots["shift"] > 0
+    slots["stop"] = n_rows * is_coarse.cumsum()
+    slots["start"] = slots["stop"] - n_rows * is_coarse
+
+    thin_part = _list_entries(X, thin, slots[width:-1], n_values[width:-1], width)
+    thin_values, *entries = thin_part
+    slots["value_stop"] = n_values.cumsum()
+    slots["value_start"] = slots["value_stop"] - n_values
+    full_keys = np.concatenate([np.empty(0, np.int32), *(part[1] for part in parts)])
+    values = np.concatenate([*(part[0] for part in parts), thin_values])
+    table = Table(width, slots, keys.ravel(), scores, full_keys, values, *entries)
+    coded = np.flatnonzero(n_levels)
+    cells = category_cells(_lines(X, coded).T, n_levels[coded], folds)
+    return Columns(n_rows, table, slot_of, cells, starts(n_levels), centre, scale)
 
 
-def whole_weights(weights: np.ndarray | None, n_rows: int) -> np.ndarray:
-    """Round positive weights to a fine grid of integers, whose sums are exact."""
-    if weights is None:
-        return np.ones(n_rows, dtype=np.int64)
-    scaled = weights * (_WEIGHT_TOTAL / weights.sum())
-    return np.maximum(np.rint(scaled), 1).astype(np.int64)
+def _lines(X: Any, columns: np.ndarray) -> np.ndarray:
+    """Return some columns as the lines of a dense array."""
+    block = X[:, columns].T
+    return np.ascontiguousarray(block.toarray() if sparse.issparse(X) else block)
 
 
 def _rank(block: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the keys of each line, the sorted lines, and where a value is new."""
     missing = np.isnan(block)
-    block = np.where(missing, np.inf, block)  # NaN would slow the sort down
+    block = np.where(missing, np.inf, block + 0.0)  # NaN would slow the sort down
     order = np.argsort(block, axis=1)
     order += np.arange(len(block))[:, None] * block.shape[1]
     ordered = block.take(order)
     is_new = ordered < np.inf
     is_new[:, 1:] &= ordered[:, 1:] != ordered[:, :-1]
     keys = np.empty(block.shape, dtype=np.int32)
-    keys.ravel()[order] = is_new.cumsum(axis=1, dtype=np.int32)
-    keys[missing] = 0
+    keys.ravel()[order] = is_new.cumsum(axis=1, dtype=np.int32) - 1
+    keys[missing] = MISSING
     return keys, ordered, is_new
 
 
-def _rank_entries(entries: sparse.csc_array) -> tuple[np.ndarray, ...]:
-    """Return the keys of the entries and of zero, and counts and distinct values."""
-    columns = np.arange(entries.shape[1])
-    owners = np.concatenate([np.repeat(columns, np.diff(entries.indptr)), columns])
-    data = np.concatenate([entries.data, np.zeros(len(columns))])
+def _list_entries(
+    X: Any, thin: np.ndarray, slots: np.ndarray, n_values: np.ndarray, first_slot: int
+) -> tuple[np.ndarray, ...]:
+    """Describe the thin columns in their `slots` and `n_values`.
+
+    Returns their distinct values, then the last four arrays of a Table.
+    """
+    if not len(thin):
+        dtypes = (np.float64, np.uint32, np.int32, np.int64, np.uint32)
+        return tuple(np.empty(0, dtype) for dtype in dtypes)
+    entries = sparse.csc_array(X[:, thin])
+    entries.sort_indices()
+    places, n_entries = np.arange(len(thin)), entries.nnz
+    # Each column gets one more entry, a zero, so that zero is ranked too.
+    owners = np.concatenate([np.repeat(places, np.diff(entries.indptr)), places])
+    data = np.concatenate([entries.data, np.zeros(len(thin))])
     order = np.argsort(data)
     order = order[np.argsort(owners[order], kind="stable")]
     ordered, ordered_owners = data[order], owners[order]
     is_new = ~np.isnan(ordered)
     is_new[1:] &= (ordered[1:] != ordered[:-1]) | (np.diff(ordered_owners) > 0)
-    n_values = np.bincount(ordered_owners[is_new])
+    n_values[:] = np.bincount(ordered_owners[is_new])
     keys = np.empty(len(data), dtype=np.int32)
-    keys[order] = is_new.cumsum() - starts(n_values)[ordered_owners]
-    keys[np.isnan(data)] = 0
-    return keys[: entries.nnz], keys[entries.nnz :], n_values, ordered[is_new]
+    keys[order] = is_new.cumsum() - starts(n_values)[ordered_owners] - 1
+    keys[np.isnan(data)] = MISSING
+    slots["has_missing"][owners[np.isnan(data)]] = True
+    slots["start"], slots["stop"] = entries.indptr[:-1], entries.indptr[1:]
+    slots["zero_key"] = keys[n_entries:]
+    by_row = entries.tocsr()
+    return (
+        ordered[is_new],
+        entries.indices.astype(np.uint32),
+        keys[:n_entries],
+        by_row.indptr.astype(np.int64),
+        (by_row.indices + first_slot).astype(np.uint32),
+    )
 
 
 def _centre_and_scale(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -155,8 +213,8 @@ def _centre_and_scale(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _score(block: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    from .kernels.scores import score_columns
-
-    scores = np.empty(block.shape, dtype=np.int16)
-    score_columns(block, centre, scale, scores)
-    return scores
+    """Standardise lines to the very scores that prediction will compute."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        scaled = (block - centre[:, None]) * scale[:, None]
+    scaled[np.isnan(scaled)] = 0.0
+    return np.rint(scaled.clip(-MAX_SCORE, MAX_SCORE, out=scaled), out=scaled)

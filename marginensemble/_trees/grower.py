@@ -1,143 +1,288 @@
-"""The Python side of the compiled grower: it owns all the memory."""
+"""Growing trees on a prepared table. This side of the kernels owns all the memory.
 
+A forest calls `TreeGrower.grow_bagged`. A booster works a tree at a time::
+
+    columns = rank_columns(X, n_levels, folds)   # once; threads may share it
+    grower = TreeGrower(columns, n_classes=2)    # one for each thread
+    rules = Rules(n_tries=16, n_terms=8, n_pivots=4, min_leaf=8, max_depth=6)
+
+    grower.recode(train, residuals, seed)        # first, and then now and again
+    tree = grower.grow(rows, labels, rules, seed, weights)
+    leaves = grower.leaves(tree)                 # of every row of X
+
+`tree` is a TreeArrays of one tree, which holds the codes that it was grown with.
+`layout.join` puts such trees end to end, and `Predictor.apply` finds the leaves of new
+rows. A call costs some tens of microseconds beyond its work, and releases the GIL.
+"""
+
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from .._table import Matrix
-from .columns import rank_columns, whole_weights
-from .kernels.cuts import N_BUCKETS, Histogram
-from .kernels.grow import Growth, Training, grow_trees
-from .kernels.nodes import Node, Table
-from .kernels.oblique import MAX_TERMS, ROWS_PER_CLASS, Direction
-from .kernels.splits import Workspace
-from .layout import DTYPES, N_FOLDS, Columns, TreeArrays, cut_out, join, starts
+from .codes import make_coder, sort_by_class
+from .columns import Columns
+from .kernels.codes import code_by_target, write_codes
+from .kernels.descend import WAITING, find_leaves
+from .kernels.grow import PENDING, Batch, Growth, grow_trees
+from .kernels.lanes import WIDTH
+from .kernels.nodes import RUN, SAMPLED_CLASS, Labelled, Node, Sample
+from .kernels.screen import Scratch
+from .kernels.spaces import GROUP, Space
+from .layout import DTYPES, N_FOLDS, TreeArrays, cut_out, starts
+from .styles import RULES, Rules
 
 
 class TreeGrower:
-    """Grows batches of trees on one table. Threads may share it."""
+    """Grows trees on one prepared table. It has scratch, so threads may not share it.
 
-    def __init__(
+    Parameters
+    ----------
+    columns : Columns
+        The table, from `rank_columns`.
+    n_classes : int
+        The labels of any tree's rows are below this.
+    """
+
+    def __init__(self, columns: Columns, n_classes: int) -> None:
+        self.columns = columns = _writable(columns)
+        self.n_classes, self.table = n_classes, columns.table
+        if columns.cells.size:  # The codes that are written into them are our own.
+            keys, scores = self.table.keys.copy(), self.table.scores.copy()
+            self.table = self.table._replace(keys=keys, scores=scores)
+        n_levels = np.diff(columns.level_start)
+        coded = np.flatnonzero(n_levels)
+        slots = columns.slot_of[coded]
+        self.coder = make_coder(columns.cells, n_levels[coded], slots, n_classes)
+        self.codes = np.zeros((1, columns.level_start[-1]), np.int16)
+        self.all_slots = columns.slot_of[columns.slot_of >= 0]
+        self.all_slots.sort()
+        self.growth = _growth(columns, n_classes, self.coder.columns)
+        self.scratch = _scratch(columns, n_classes)
+        self.room = _room(columns, 1, 1, 1)
+
+    def grow_bagged(
         self,
-        X: Matrix,
-        y: np.ndarray,
-        *,
-        n_classes: int,
-        n_levels: np.ndarray,
-        weights: np.ndarray | None,
-        folds: np.ndarray,
-        subspaces: list[np.ndarray],
-        rules: np.ndarray,
-        n_jobs: int | None,
-    ) -> None:
-        self.n_classes, labels = n_classes, y.astype(np.uint16)
-        self.columns = rank_columns(X, n_levels, folds, n_jobs)
-        self.training = Training(
-            order=np.argsort(labels, kind="stable").astype(np.uint32),
-            labels=labels,
-            weights=whole_weights(weights, len(labels)),
-            rules=rules,
-            feature_start=starts(np.array([len(columns) for columns in subspaces])),
-            features=np.concatenate(subspaces, dtype=np.int64),
-        )
+        labelled: Labelled,
+        spaces: list[tuple[np.ndarray, Rules]],
+        tree_spaces: np.ndarray,
+        counts: np.ndarray,
+        seeds: np.ndarray,
+    ) -> TreeArrays:
+        """Grow tree ``t`` in ``spaces[tree_spaces[t]]``, on the bag ``counts[t]``.
 
-    def __sizeof__(self) -> int:
-        """Tell dask that this is large, so that it sends it to each worker once."""
-        parts = (*self.columns, *self.training)
-        return sum(part.nbytes for part in parts if isinstance(part, np.ndarray))
+        A space is its `Columns.slots` and its rules. Each tree learns codes from its
+        own bag. The result is valid until the next call.
+        """
+        slots, rules = zip(*spaces, strict=True)
+        batch = Batch(
+            spaces=np.array(tree_spaces, np.int64),
+            counts=np.require(counts, np.int32, ["C", "W"]),
+            seeds=np.array(seeds, np.uint64),
+            rules=np.array(list(rules), RULES),
+            slot_start=starts(np.array([len(own) for own in slots])),
+            slots=np.concatenate(slots),
+            learns_codes=True,
+        )
+        n_rows = min(counts.size, len(counts) * len(labelled.order))
+        return self._grow(_writable(labelled), batch, n_rows)
+
+    def recode(
+        self,
+        rows: np.ndarray,
+        targets: np.ndarray,
+        seed: int,
+        weights: np.ndarray | None = None,
+    ) -> None:
+        """Number the levels of all categorical columns, for the trees that follow.
+
+        A level's code is the smoothed mean of `targets`, which has a real number for
+        each of `rows`, as `weights` has if it is given. Those rows get cross-fitted
+        codes, and all others the codes that new rows will get.
+        """
+        if not len(self.coder.columns):
+            return
+        rows = self._check_rows(rows)
+        targets = targets - np.average(targets, weights=weights)
+        targets /= np.sqrt(np.average(targets * targets, weights=weights)) or 1.0
+        if targets.shape != rows.shape:
+            raise ValueError("Each row needs one target.")
+        self.codes, state = np.empty_like(self.codes), np.array([seed], np.uint64)
+        by_row = self._by_row(rows, weights)
+        targets = np.asarray(targets, np.float64)
+        code_by_target(self.coder, rows, targets, by_row, state, self.codes)
+        write_codes(self.table, self.coder, rows)
+        is_other = np.ones(self.columns.n_rows, bool)
+        is_other[rows] = False
+        self.coder.cell_codes[:] = np.repeat(self.codes, N_FOLDS)
+        write_codes(self.table, self.coder, np.flatnonzero(is_other).astype(np.uint32))
 
     def grow(
-        self, spaces: np.ndarray, bags: np.ndarray, seeds: np.ndarray
+        self,
+        rows: np.ndarray,
+        labels: np.ndarray,
+        rules: Rules,
+        seed: int,
+        weights: np.ndarray | None = None,
+        subspace: np.ndarray | None = None,
     ) -> TreeArrays:
-        """Grow tree ``t`` in ``spaces[t]`` on the rows counted in ``bags[t]``."""
-        self.columns = columns = _writable(self.columns)
-        self.training = training = _writable(self.training)
-        n_classes, n_rows = self.n_classes, len(training.labels)
-        n_levels = np.diff(columns.level_start)
-        growth = Growth(
-            bag=_room(n_rows + 1, n_classes),
-            features=np.empty(len(n_levels), np.int64),
-            pending=np.empty((n_rows + 1, 5), np.int64),
-            targets=np.empty(n_rows),
-            level_sums=np.empty((N_FOLDS * n_levels.max(), 2)),
+        """Grow one tree on some distinct rows, with the codes of the last `recode`.
+
+        `labels`, and the positive `weights` if they are given, have an entry for each
+        of `rows`. Growing without weights is quicker. The tree may split on the
+        columns of `subspace`, or on all.
+        """
+        rows = self._check_rows(rows)
+        by_row = self._by_row(rows, weights)
+        labelled = sort_by_class(rows, labels, self.n_classes, by_row)
+        slots = self.all_slots if subspace is None else self.columns.slots(subspace)
+        batch = Batch(
+            spaces=np.zeros(1, np.int64),
+            counts=self.growth.ones[None],
+            seeds=np.array([seed], np.uint64),
+            rules=_record(rules),
+            slot_start=np.array([0, len(slots)]),
+            slots=slots,
+            learns_codes=False,
         )
-        n_terms = max(training.rules["n_terms"][spaces].max(), 1)
-        trees = _empty_trees(columns, len(bags), int(np.count_nonzero(bags)), n_terms)
-        work = _workspace(columns, n_rows, n_classes)
-        spaces, seeds = np.array(spaces, np.int64), np.array(seeds, np.uint64)
-        grow_trees(training, spaces, bags, seeds, work, growth, trees)
-        return join([cut_out(trees, 0, len(bags))])
+        tree = self._grow(labelled, batch, len(rows))
+        own = (part.copy() for part in tree[: tree._fields.index("codes")])
+        return TreeArrays._make([*own, self.codes, *tree[-3:]])
+
+    def leaves(self, tree: TreeArrays) -> np.ndarray:
+        """Return each row's leaf, from 0, in a tree grown since the last `recode`.
+
+        These are the leaves of `Predictor.apply`, except that the rows given to
+        `recode` follow their cross-fitted codes.
+        """
+        n_rows, scratch = self.columns.n_rows, self.scratch
+        leaves = np.empty(n_rows, np.int32)
+        waiting = np.empty(len(tree.column) + 2, WAITING)
+        rows, slot_of = self.growth.nodes.rows, self.columns.slot_of
+        find_leaves(
+            self.table,
+            slot_of,
+            tree,
+            rows,
+            scratch.keys,
+            scratch.places,
+            waiting,
+            leaves,
+        )
+        return leaves
+
+    def _grow(self, labelled: Labelled, batch: Batch, n_rows: int) -> TreeArrays:
+        """Grow trees whose bags have at most `n_rows` in all, and return views."""
+        n_trees, room = len(batch.spaces), self.room
+        n_terms = n_rows * min(max(batch.rules["n_terms"].max(), 1), WIDTH)
+        is_roomy = len(room.column) > n_rows and len(room.term_column) > n_terms
+        if not is_roomy or len(room.codes) != n_trees:
+            self.room = room = _room(self.columns, n_trees, n_rows, n_terms)
+        room.codes[:] = 0
+        grow_trees(
+            self.table, self.coder, labelled, batch, self.growth, self.scratch, room
+        )
+        trees = cut_out(room, 0, n_trees)
+        return trees._replace(gain=np.maximum(trees.gain, 0, dtype=DTYPES["gain"]))
+
+    def _check_rows(self, rows: np.ndarray) -> np.ndarray:
+        n_rows = self.columns.n_rows
+        if not 0 < len(rows) <= n_rows or rows.min() < 0 or rows.max() >= n_rows:
+            raise ValueError(f"Give one or more distinct rows of the table's {n_rows}.")
+        return np.require(rows, np.uint32, ["C", "W"])
+
+    def _by_row(self, rows: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+        """Return a weight for each row of the table, or nothing if there are none."""
+        if weights is None:
+            return np.empty(0)
+        if not 0 < weights.min() <= weights.max() < np.inf:
+            raise ValueError("The weights must be positive and finite.")
+        by_row = np.zeros(self.columns.n_rows)
+        by_row[rows] = weights
+        return by_row
 
 
-def _writable(arrays: Any) -> Any:
+@lru_cache(maxsize=64)
+def _record(rules: Rules) -> np.ndarray:
+    return np.array([rules], RULES)
+
+
+def _writable(part: Any) -> Any:
     """Copy what reached a worker read-only, so that one compiled version serves."""
-    return arrays._make(
-        np.array(part)
-        if isinstance(part, np.ndarray) and not part.flags.writeable
-        else part
-        for part in arrays
+    if isinstance(part, tuple):
+        return type(part)(*map(_writable, part))
+    if isinstance(part, np.ndarray) and not part.flags.writeable:
+        return np.array(part)
+    return part
+
+
+def _growth(columns: Columns, n_classes: int, coded: np.ndarray) -> Growth:
+    n_rows, width = columns.n_rows, columns.table.width
+    space = Space(
+        stored=np.empty(width, np.int64),
+        groups=np.empty(width // WIDTH, GROUP),
+        rank=np.empty(len(columns.table.slots), np.int32),
+        n_stored_tries=0,
+        n_thin_tries=0,
+    )
+    sample = Sample(
+        rows=np.empty(n_rows + 1, np.uint32),
+        weights=np.empty(n_rows + 1, np.int32),
+        weight_before=np.empty(n_rows, np.int32),
+        classes=np.empty(n_classes, SAMPLED_CLASS),
+        weight=0,
+        is_weighted=False,
+    )
+    return Growth(
+        nodes=Node(np.empty(2 * n_rows, np.uint32), np.empty(2 * n_rows, RUN), 0.0),
+        pending=np.empty(n_rows + 1, PENDING),
+        weights=np.empty(n_rows),
+        ones=np.ones(n_rows, np.int32),
+        coded=np.empty_like(coded),
+        space=space,
+        sample=sample,
     )
 
 
-def _room(n_rows: int, n_classes: int) -> Node:
-    return Node(
-        rows=np.empty(n_rows, np.uint32),
-        labels=np.empty(n_rows, np.uint16),
-        weights=np.empty(n_rows, np.int64),
-        totals=np.empty(n_classes, np.int64),
-        class_start=np.empty(n_classes + 1, np.int64),
+def _scratch(columns: Columns, n_classes: int) -> Scratch:
+    n_rows = columns.n_rows
+    return Scratch(
+        block=_aligned(n_rows * WIDTH, np.int32),
+        keys=_aligned(2 * WIDTH * (n_rows // WIDTH + 2), np.int32),
+        left=_aligned(2 * n_classes * WIDTH, np.int32),
+        places=np.empty(n_rows, np.uint32),
+        drawn=np.empty(len(columns.table.slots) + WIDTH, np.int32),
+        lanes=_aligned(WIDTH, np.int32),
+        matrix=_aligned((WIDTH + 1) * WIDTH, np.float32),
+        state=np.empty(1, np.uint64),
     )
 
 
-def _workspace(columns: Columns, n_rows: int, n_classes: int) -> Workspace:
-    table = Table(
-        columns=columns,
-        codes=np.empty(N_FOLDS * columns.level_start[-1], np.int16),
-        code_start=N_FOLDS * columns.level_start,
-        place=np.zeros(n_rows, np.int32),
-        labels=np.empty(n_rows + n_classes, np.uint16),
-        weights=np.empty(n_rows + n_classes, np.int64),
-    )
-    histogram = Histogram(
-        weights=np.zeros(N_BUCKETS * n_classes, np.int64),
-        sizes=np.zeros(N_BUCKETS, np.int64),
-        buckets=np.empty(n_rows + n_classes, np.uint8),
-        occupied=np.empty(N_BUCKETS, np.uint8),
-        left=np.empty(n_classes, np.int64),
-    )
-    direction = Direction(
-        columns=np.empty(MAX_TERMS, np.uint32),
-        weights=np.empty(MAX_TERMS, np.int16),
-        rows=np.empty(4 * ROWS_PER_CLASS, np.uint32),
-        scores=np.empty((MAX_TERMS, 4 * ROWS_PER_CLASS), np.int16),
-        sums=np.empty(MAX_TERMS),
-        vector=np.empty(MAX_TERMS),
-        matrix=np.empty((MAX_TERMS, MAX_TERMS)),
-    )
-    room = _room(n_rows + 1, n_classes)
-    keys = np.empty((2, n_rows + n_classes), np.int32)
-    return Workspace(table, histogram, direction, room, keys, np.empty(1, np.uint64))
+def _aligned(size: int, dtype: Any) -> np.ndarray:
+    """Return room for four-byte numbers that begins on a cache line."""
+    room = np.empty(size + WIDTH, dtype)
+    start = -room.ctypes.data % 64 // 4
+    return room[start : start + size]
 
 
-def _empty_trees(
-    columns: Columns, n_trees: int, n_rows: int, n_terms: int
-) -> TreeArrays:
+def _room(columns: Columns, n_trees: int, n_rows: int, n_terms: int) -> TreeArrays:
     """Make room for a leaf a row. Pages that are never written cost no memory."""
     shapes = {
         "split_start": n_trees + 1,
         "children": (n_rows, 2),
-        "term_column": n_rows * n_terms,
-        "term_weight": n_rows * n_terms,
+        "term_column": n_terms + 1,
+        "term_weight": n_terms + 1,
+        "codes": (n_trees, columns.level_start[-1]),
+    }
+    dtypes = DTYPES | {"gain": np.float64}  # A gain is a small difference of sums.
+    shared = {
+        name: getattr(columns, name) for name in ("level_start", "centre", "scale")
     }
     arrays = {
         name: np.empty(shapes.get(name, n_rows + 1), dtype)
-        for name, dtype in DTYPES.items()
+        for name, dtype in dtypes.items()
+        if name not in shared
     }
     for name in ("split_start", "term_start", "entry_start"):
         arrays[name][0] = 0
-    return TreeArrays(**arrays)._replace(
-        codes=np.zeros((n_trees, columns.level_start[-1]), np.int16),
-        level_start=columns.level_start,
-        centre=columns.centre,
-        scale=columns.scale,
-    )
+    return TreeArrays(**arrays, **shared)

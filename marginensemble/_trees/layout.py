@@ -66,31 +66,6 @@ DTYPES: dict[str, Any] = {
 _SHARED = ("level_start", "centre", "scale")  # the same for all trees of a committee
 
 
-class Columns(NamedTuple):
-    """Keys and scores of the training rows.
-
-    A column is *stored* if it has a cell for each row in `keys` and `scores`. A
-    *thin* column lists its non-zero rows, and is not stored in a large table that
-    is mostly zeros. Both depend on the values alone, not on whether they came in a
-    sparse matrix, so the two forms of a table give the same trees.
-    """
-
-    keys: np.ndarray  # int32, flat; the cell is cell_start[column] + row * row_step
-    scores: np.ndarray  # int16, the same cells, for projections
-    cell_start: np.ndarray  # int64 (n_features,), -1 if not stored
-    row_step: int
-    all_stored: bool
-    thin_start: np.ndarray  # int64 (n_features + 1,), into the next two
-    thin_rows: np.ndarray  # uint32
-    thin_keys: np.ndarray  # int32
-    zero_key: np.ndarray  # int32 (n_features,), 0 unless the column is thin
-    value_start: np.ndarray  # int64 (n_features,)
-    values: np.ndarray  # float64; a key stands for values[value_start[column] + key]
-    level_start: np.ndarray  # int64 (n_features + 1,), as in TreeArrays
-    centre: np.ndarray  # float64 (n_features,), as in TreeArrays
-    scale: np.ndarray  # float64 (n_features,), as in TreeArrays
-
-
 def starts(sizes: np.ndarray) -> np.ndarray:
     """Turn the sizes of consecutive ranges into their boundaries."""
     boundaries = np.zeros(len(sizes) + 1, dtype=np.int64)

@@ -4,22 +4,36 @@ from collections.abc import Callable
 from functools import partial
 from math import ceil, isqrt, log2
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_type_hints
 
 import numpy as np
 
-RULES = np.dtype(
-    [
-        ("n_tries", np.int64),  # columns tried at a node
-        ("n_terms", np.int64),  # columns in its oblique direction; 0 for none
-        ("min_leaf", np.int64),
-        ("min_split", np.int64),
-        ("max_depth", np.int64),
-        ("random", np.bool_),
-        ("entropy", np.bool_),
-    ],
-    align=True,
-)
+MAX_TERMS = 16
+UNLIMITED = 2**31
+
+
+class Rules(NamedTuple):
+    """How one tree is grown. No number may exceed UNLIMITED."""
+
+    n_tries: int  # columns tried at a node
+    n_terms: int = 0  # columns in its oblique direction, up to MAX_TERMS; 0 for none
+    n_pivots: int = 1  # pairs of random cuts tried in each column
+    refine: bool = True  # whether the best column then gets sixteen cuts
+    n_zooms: int = 0  # times that it gets sixteen more around the best, in large nodes
+    exhaustive: bool = False  # whether each stored column gets a full search instead
+    sample_rows: int = 256  # a node of over twice as many is searched on a sample
+    # A sample is trusted if its best cut removes a share of the impurity of at least
+    # this over its number of rows. If not, the search is repeated on a larger one.
+    evidence: float = 8.0
+    min_leaf: int = 1  # distinct rows
+    min_split: int = 2
+    min_leaf_share: float = 0.0  # of the bag's weight
+    max_depth: int = UNLIMITED
+    entropy: bool = False
+    monotonic: bool = False  # whether the table's trends hold; for two classes only
+
+
+RULES = np.dtype(list(get_type_hints(Rules).items()), align=True)
 
 
 class Style(NamedTuple):
@@ -61,24 +75,35 @@ class Settings(NamedTuple):
     max_features: Any
 
 
-def tree_rules(style: Style, width: int, n_rows: int, settings: Settings) -> tuple:
-    """Return the record of RULES for a style in a subspace of this width."""
-    from .kernels.oblique import MAX_TERMS
-
-    n_tries, n_terms = style.n_tries(width), style.n_terms(width)
+def tree_rules(style: Style, width: int, n_rows: int, settings: Settings) -> Rules:
+    """Return the rules for a style in a subspace of this width."""
+    n_tries = min(max(round(0.8 * width), 1), 48)
+    n_terms, exhaustive = min(style.n_terms(width), 12), False
     if settings.max_features != "style":
-        n_features = _count_features(settings.max_features, width)
-        n_tries = min(n_tries, n_features) if n_terms else n_features
-        n_terms = min(n_features, MAX_TERMS) if n_terms else 0
+        n_tries = _count_features(settings.max_features, width)
+        n_terms = min(n_tries, MAX_TERMS) if n_terms else 0
+        exhaustive = style is STYLES["greedy"]
     min_leaf = style.leaf_size(n_rows)
     if settings.min_samples_leaf is not None:
         min_leaf = _count_rows(settings.min_samples_leaf, n_rows)
-    min_split = max(_count_rows(settings.min_samples_split, n_rows), 2 * min_leaf)
-    max_depth = min(settings.max_depth or n_rows, n_rows)
-    # A random cut does no harm only if there is depth left to make up for it.
-    random = style.random and max_depth >= log2(n_rows)
-    entropy = settings.criterion != "gini"
-    return n_tries, n_terms, min_leaf, min_split, max_depth, random, entropy
+    rules = Rules(
+        n_tries=n_tries,
+        n_terms=n_terms,
+        refine=not style.random,
+        min_leaf=min_leaf,
+        min_split=max(_count_rows(settings.min_samples_split, n_rows), 2 * min_leaf),
+        max_depth=min(settings.max_depth or n_rows, n_rows),
+        entropy=settings.criterion != "gini",
+    )
+    if exhaustive:
+        return rules._replace(exhaustive=True, sample_rows=UNLIMITED)
+    # A rough cut does no harm only if there is depth left to make up for it.
+    if rules.max_depth < log2(n_rows):
+        rules = rules._replace(n_pivots=4, refine=True, n_zooms=2)
+        rules = rules._replace(sample_rows=2048, evidence=25.0)
+        if settings.max_features == "style":  # Shallow trees must differ by columns.
+            rules = rules._replace(n_tries=style.n_tries(width))
+    return rules
 
 
 def _count_rows(size: float, n_rows: int) -> int:

@@ -6,7 +6,6 @@ import numpy as np
 from scipy import sparse
 
 from marginensemble import MarginForestClassifier, MarginSubspaceClassifier
-from marginensemble._trees import columns
 from marginensemble._trees.kernels.grow import grow_trees
 
 rng = np.random.default_rng(0)
@@ -35,7 +34,6 @@ for n_rows, n_features, n_classes in itertools.product(
         model.fit(X, y, rng.random(n_rows), groups)
         np.testing.assert_allclose(model.predict_proba(X + 1).sum(axis=1), 1)
 
-columns._SMALL_TABLE = 0
 X = sparse.random(900, 2000, density=0.004, random_state=0)
 model = MarginForestClassifier(10, n_subspaces=5, random_state=0).fit(
     X, np.arange(900) % 3

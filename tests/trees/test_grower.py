@@ -239,19 +239,15 @@ def test_no_label_outside_a_bag_shapes_its_tree(style):
 
 
 @pytest.mark.parametrize("style", STYLES)
-def test_a_table_too_large_to_store_densely_gives_the_same_trees(style, monkeypatch):
+def test_the_dense_and_sparse_forms_of_a_wide_table_give_the_same_trees(style):
     X = sparse.random(280, 300, density=0.02, format="csr", random_state=0)
     X.data -= 0.3
     X.data[::17] = np.nan
     y = np.nan_to_num(X[:, :60].toarray(), nan=1).sum(axis=1) > 0
     model = forest(styles=[style])
-    stored = model.fit(X, y).predict_proba(X)
-    monkeypatch.setattr("marginensemble._trees.columns._SMALL_TABLE", 0)
-    for table in (X, X.toarray()):
-        model.fit(table, y)
-        assert model.score(X, y) > 0.7
-        if "oblique" not in style:  # directions draw on stored columns only
-            np.testing.assert_array_equal(model.predict_proba(X), stored)
+    expected = model.fit(X, y).predict_proba(X)
+    assert model.score(X, y) > 0.7
+    np.testing.assert_array_equal(model.fit(X.toarray(), y).predict_proba(X), expected)
 
 
 @pytest.mark.parametrize(

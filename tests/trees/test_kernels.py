@@ -6,26 +6,13 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import pytest
 from scipy import sparse
 
 EXERCISE = Path(__file__).with_name("exercise_kernels.py")
 
 
-@pytest.mark.parametrize("size", [1, 2, 7, 32])
-def test_the_oblique_solve_equals_numpys(size):
-    from marginensemble._trees.kernels.oblique import solve
-
-    rng = np.random.default_rng(size)
-    factor = rng.normal(size=(size, size + 3))
-    matrix, vector = factor @ factor.T, rng.normal(size=size)
-    expected = np.linalg.solve(matrix, vector)
-    solve.py_func(np.tril(matrix), vector)
-    np.testing.assert_allclose(vector, expected)
-
-
 def test_each_kernel_is_compiled_once_whatever_the_input(make):
-    from marginensemble._trees.kernels import bags, codes, grow, predict, scores
+    from marginensemble._trees.kernels import bags, codes, grow, predict
 
     X = np.random.default_rng(0).integers(5, size=(60, 4)).astype(float)
     y, locked = X[:, 0] > 1, X.copy()
@@ -38,7 +25,7 @@ def test_each_kernel_is_compiled_once_whatever_the_input(make):
     make(class_weight="balanced").fit(sparse.csc_matrix(X), y).predict(
         sparse.csr_array(X)
     )
-    kernels = bags.draw_bags, codes.learn_codes, grow.grow_trees, scores.score_columns
+    kernels = bags.draw_bags, codes.code_by_class, grow.grow_trees
     used = [each.dispatcher for each in (*kernels, predict.vote) if each.dispatcher]
     assert max(len(dispatcher.signatures) for dispatcher in used) == 1
 

@@ -1,142 +1,208 @@
-"""Numbering the levels of a categorical column from the labels in one bag.
+"""Numbering the levels of categorical columns from the targets in one bag.
 
-A level's code is the smoothed mean, over its rows, of a number given to each class.
-Among many small levels such a code would hand the learner each row's own label, so
-their rows are trained on the code from the other folds, and new rows get that of the
-whole bag. Few or large levels keep a single code, by which a tree can single them out.
+A level's code is the smoothed mean of its rows' targets. Among many small levels such
+a code would hand the learner each row's own label, so their rows are trained on the
+code from the other folds, and new rows get that of the whole bag. Few or large levels
+keep a single code, by which a tree can single them out.
 """
 
-from typing import Any, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from ..layout import N_FOLDS, SCORE_UNIT
+from .buffers import as_buffers
 from .jit import kernel, step
+from .nodes import Labelled, Node, open_bag
 from .random import uniform
 from .scores import score
+from .table import CODE_TO_KEY, Table
 
+CODED = np.dtype(
+    [
+        ("place", np.int64),  # among the categorical columns
+        ("slot", np.int64),
+        ("start", np.int64),  # its range of levels, as in TreeArrays.level_start
+        ("stop", np.int64),
+    ],
+    align=True,
+)
 _FEW_LEVELS = 18  # 16 and the two reserved codes
 _LARGE_LEVEL = 30.0  # rows
 _PRIOR_ROWS = 2.0  # rows of the bag's mean that every level starts with
 _JITTER = 0.1  # keeps levels of equal mean apart, for splits further down
 
 
-@step
-def code_levels(
-    cells: np.ndarray,
-    cell_start: np.ndarray,
-    row_step: int,
-    level_start: np.ndarray,
-    columns: np.ndarray,
-    rows: np.ndarray,
-    labels: np.ndarray,
+class Coder(NamedTuple):
+    """The categorical columns, and room to learn their codes.
+
+    A *cell* is ``N_FOLDS * level + fold``, with the levels of all columns end to end.
+    """
+
+    columns: np.ndarray  # CODED records
+    cells: np.ndarray  # uint32 (n_rows, n_columns)
+    sums: np.ndarray  # float64 (n_cells, 2), of weighted targets and of weights
+    cell_codes: np.ndarray  # int16 (n_cells,), for the bag's own rows
+    targets: np.ndarray  # float64 (n_classes * n_columns,)
+
+
+@kernel
+def code_by_class(
+    coder: Coder,
+    labelled: Labelled,
+    counts: np.ndarray,
     weights: np.ndarray,
+    room: Node,
     state: np.ndarray,
-    targets: np.ndarray,
-    sums: np.ndarray,
-    fold_codes: np.ndarray,
     codes: np.ndarray,
 ) -> None:
-    """Code the categorical ones among `columns`, for a bag in order of class.
-
-    `cells`, `cell_start`, `row_step` and `level_start` are as in `Columns`. The
-    results go to ``fold_codes[N_FOLDS * level + fold]`` and ``codes[level]``.
-    `targets`, with an entry for each row, and `sums`, of shape
-    ``(N_FOLDS * most levels, 2)``, are scratch.
-    """
-    prior, drawn = 0.0, False
-    for column in columns:
-        first, stop = level_start[column], level_start[column + 1]
-        if first == stop:
-            continue
-        if not drawn or labels[len(labels) - 1] > labels[0] + 1:
-            prior = _PRIOR_ROWS * _draw_targets(labels, weights, state, targets)
-            drawn = True
-        level_sums = sums[: N_FOLDS * (stop - first)]
-        keys = cells[cell_start[column] :]
-        _add_up(keys, np.uint64(row_step), rows, weights, targets, level_sums)
-        _average(level_sums, prior, state, fold_codes[N_FOLDS * first :], codes[first:])
+    """Do `learn_from_classes` for all columns, on the bag of `open_bag`."""
+    own = as_buffers((coder, labelled, counts, weights, room, state, codes))
+    coder, labelled, counts, weights, room, state, codes = own
+    bag, n_weights = open_bag(labelled, counts, weights, room)
+    learn_from_classes(coder, coder.columns, bag, weights[:n_weights], state, codes)
 
 
-learn_codes = kernel(cast(Any, code_levels).py_func)
-
-
-@step
-def _draw_targets(
-    labels: np.ndarray, weights: np.ndarray, state: np.ndarray, targets: np.ndarray
-) -> float:
-    """Give each class a random number, standardise, and return the mean weight."""
-    value = total = first_moment = second_moment = 0.0
-    for i in range(len(labels)):
-        if i == 0 or labels[i] != labels[i - 1]:
-            value = uniform(state)
-        targets[i] = value
-        total += weights[i]
-        first_moment += weights[i] * value
-        second_moment += weights[i] * value * value
-    mean = first_moment / total
-    variance = second_moment / total - mean * mean
-    scale = variance**-0.5 if variance > 0 else 0.0
-    for i in range(len(labels)):
-        targets[i] = (targets[i] - mean) * scale * weights[i]
-    return total / len(labels)
-
-
-@step
-def _add_up(
-    keys: np.ndarray,
-    row_step: np.uint64,
+@kernel
+def code_by_target(
+    coder: Coder,
     rows: np.ndarray,
-    weights: np.ndarray,
     targets: np.ndarray,
-    sums: np.ndarray,
+    weights: np.ndarray,
+    state: np.ndarray,
+    codes: np.ndarray,
 ) -> None:
-    for key in range(len(sums)):
-        sums[key, 0] = sums[key, 1] = 0.0
+    """Fill ``codes[level]`` and ``coder.cell_codes`` from a target for each of `rows`.
+
+    The targets have mean 0 and variance 1.
+    """
+    own = as_buffers((coder, rows, targets, weights, state, codes))
+    coder, rows, targets, weights, state, codes = own
+    _clear(coder)
     for i in range(len(rows)):
-        cell = np.uint32(keys[rows[i] * row_step])
-        sums[cell, 0] += targets[i]
-        sums[cell, 1] += weights[i]
+        _add_rows(coder, coder.columns, rows[i : i + 1], targets[i : i + 1], weights)
+    _average(coder, coder.columns, len(rows), state, codes)
+
+
+@kernel
+def write_codes(table: Table, coder: Coder, rows: np.ndarray) -> None:
+    """Do `write_rows` for all columns."""
+    table, coder, rows = as_buffers((table, coder, rows))
+    write_rows(table, coder, coder.columns, rows)
+
+
+@step
+def learn_from_classes(
+    coder: Coder,
+    columns: np.ndarray,
+    bag: Node,
+    weights: np.ndarray,
+    state: np.ndarray,
+    codes: np.ndarray,
+) -> None:
+    """Fill ``codes[level]`` and ``coder.cell_codes`` for some of the coder's columns.
+
+    In each column, the target is a random number given to each class.
+    """
+    targets, n_columns = coder.targets, len(columns)
+    for j in range(n_columns):
+        mean = squares = 0.0
+        for c in range(len(bag.runs)):
+            target = targets[c * n_columns + j] = uniform(state)
+            mean += target * bag.runs[c].weight / bag.weight
+            squares += target * target * bag.runs[c].weight / bag.weight
+        variance = squares - mean * mean
+        scale = 1.0 / np.sqrt(variance) if variance > 0 else 0.0
+        for c in range(len(bag.runs)):
+            targets[c * n_columns + j] = (targets[c * n_columns + j] - mean) * scale
+    _clear(coder)
+    start = 0
+    for c in range(len(bag.runs)):
+        rows = bag.rows[start : start + bag.runs[c].size]
+        own = targets[c * n_columns : (c + 1) * n_columns]
+        _add_rows(coder, columns, rows, own, weights)
+        start += len(rows)
+    _average(coder, columns, len(bag.rows), state, codes)
+
+
+@step
+def _clear(coder: Coder) -> None:
+    for i in range(len(coder.sums)):
+        coder.sums[i] = 0.0
+
+
+@step
+def _add_rows(
+    coder: Coder,
+    columns: np.ndarray,
+    rows: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    """Add up rows that share `targets`: one for each of `columns`, or one for all."""
+    stride = len(targets) > 1
+    for i in range(len(rows)):
+        cells = coder.cells[rows[i] * len(coder.columns) :]
+        weight = weights[rows[i]] if len(weights) else 1.0
+        for j in range(len(columns)):
+            place = 2 * cells[columns[j].place]
+            target, count = coder.sums[place], coder.sums[place + 1]
+            coder.sums[place] = target + weight * targets[j * stride]
+            coder.sums[place + 1] = count + weight
+
+
+@step
+def write_rows(
+    table: Table, coder: Coder, columns: np.ndarray, rows: np.ndarray
+) -> None:
+    """Put ``coder.cell_codes`` into the keys and scores of some rows and columns."""
+    for i in range(len(rows)):
+        cells = coder.cells[rows[i] * len(coder.columns) :]
+        first = rows[i] * table.width
+        for j in range(len(columns)):
+            code, cell = (
+                coder.cell_codes[cells[columns[j].place]],
+                first + columns[j].slot,
+            )
+            table.keys[cell], table.scores[cell] = code + CODE_TO_KEY, code
+
+
+@step
+def _average(
+    coder: Coder, columns: np.ndarray, n_rows: int, state: np.ndarray, codes: np.ndarray
+) -> None:
+    """Turn sums into codes with a standard deviation of about SCORE_UNIT."""
+    sums = coder.sums
+    for j in range(len(columns)):
+        start, stop = columns[j].start, columns[j].stop
+        total = squares = 0.0
+        for cell in range(N_FOLDS * start, N_FOLDS * stop):
+            total += sums[2 * cell + 1]
+        prior = _PRIOR_ROWS * total / n_rows
+        for level in range(start, stop):
+            target, weight = _level_sums(sums, level)
+            mean = target / (weight + prior)
+            squares += weight * mean * mean
+        scale = 1.0 / np.sqrt((squares + prior) / total)
+        for level in range(start, stop):
+            target, weight = _level_sums(sums, level)
+            jitter = _JITTER * (uniform(state) - 0.5) if weight > 0 else 0.0
+            code = score(target / (weight + prior) * scale + jitter, 0.0, SCORE_UNIT)
+            codes[level] = code
+            is_small = weight < prior * (_LARGE_LEVEL / _PRIOR_ROWS)
+            is_cross_fitted = is_small and stop - start > _FEW_LEVELS
+            for cell in range(N_FOLDS * level, N_FOLDS * (level + 1)):
+                coder.cell_codes[cell] = code
+                if is_cross_fitted and sums[2 * cell + 1] > 0:
+                    rest = weight - sums[2 * cell + 1] + prior
+                    mean = (target - sums[2 * cell]) / rest * scale
+                    coder.cell_codes[cell] = score(mean + jitter, 0.0, SCORE_UNIT)
 
 
 @step
 def _level_sums(sums: np.ndarray, level: int) -> tuple[float, float]:
     target = weight = 0.0
-    for key in range(N_FOLDS * level, N_FOLDS * (level + 1)):
-        target += sums[key, 0]
-        weight += sums[key, 1]
+    for cell in range(N_FOLDS * level, N_FOLDS * (level + 1)):
+        target += sums[2 * cell]
+        weight += sums[2 * cell + 1]
     return target, weight
-
-
-@step
-def _average(
-    sums: np.ndarray,
-    prior: float,
-    state: np.ndarray,
-    fold_codes: np.ndarray,
-    codes: np.ndarray,
-) -> None:
-    """Turn sums into codes with a standard deviation of about SCORE_UNIT."""
-    n_levels = len(sums) // N_FOLDS
-    total = squares = 0.0
-    for level in range(n_levels):
-        target, weight = _level_sums(sums, level)
-        total += weight
-        squares += weight * (target / (weight + prior)) ** 2
-    spread = np.sqrt((squares + prior) / total)
-    for level in range(n_levels):
-        target, weight = _level_sums(sums, level)
-        jitter = _JITTER * (uniform(state) - 0.5) if weight > 0 else 0.0
-        codes[level] = _code(target / (weight + prior) / spread + jitter)
-        is_small = weight < prior * (_LARGE_LEVEL / _PRIOR_ROWS)
-        is_cross_fitted = is_small and n_levels > _FEW_LEVELS
-        for key in range(N_FOLDS * level, N_FOLDS * (level + 1)):
-            fold_codes[key] = codes[level]
-            if is_cross_fitted and sums[key, 1] > 0:
-                mean = (target - sums[key, 0]) / (weight - sums[key, 1] + prior)
-                fold_codes[key] = _code(mean / spread + jitter)
-
-
-@step
-def _code(standardised: float) -> int:
-    return score(standardised, 0.0, SCORE_UNIT)

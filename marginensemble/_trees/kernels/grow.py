@@ -1,208 +1,239 @@
-"""Growing trees, depth first, straight into packed arrays."""
+"""Growing trees, depth first, straight into their arrays."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..layout import PROJECTION, TreeArrays
-from .codes import code_levels
-from .cuts import MISSING_KEY
-from .jit import kernel, outline, step
-from .nodes import (
-    CODE_TO_KEY,
-    Node,
-    divide,
-    is_categorical,
-    neighbours,
-    node_purity,
-    open_node,
-    total_weight,
+from .buffers import as_buffers
+from .codes import Coder, learn_from_classes, write_rows
+from .cuts import key_range, send_missing
+from .impurity import NO_CUT, Judge, impurity
+from .jit import kernel, step
+from .nodes import Labelled, Node, Sample, divide, open_bag, take_sample
+from .record import record_leaf, record_split
+from .screen import Scratch
+from .spaces import NOT_IN_SPACE, Space, open_space
+from .splits import find_split, read_candidate
+from .table import Table
+
+PENDING = np.dtype(
+    [
+        ("start", np.int64),  # of the node's rows, in Growth.nodes
+        ("n_rows", np.int64),
+        ("first_run", np.int64),
+        ("n_runs", np.int64),
+        ("weight", np.float64),
+        ("depth", np.int64),
+        ("link", np.int64),  # its place in the flattened `children`, or -1 for the root
+        ("low", np.float64),  # as in Judge
+        ("high", np.float64),
+    ]
 )
-from .oblique import PROJECTION_TO_KEY
-from .splits import Split, Workspace, find_split
 
 
-class Training(NamedTuple):
-    """The labelled rows, and the spaces that trees may be grown in."""
+class Batch(NamedTuple):
+    """The trees to grow. Tree ``t`` has the rules and columns of ``spaces[t]``."""
 
-    order: np.ndarray  # uint32 (n_rows,), the rows in order of class
-    labels: np.ndarray  # uint16 (n_rows,)
-    weights: np.ndarray  # int64 (n_rows,)
-    rules: np.ndarray  # records (n_spaces,)
-    feature_start: np.ndarray  # int64 (n_spaces + 1,)
-    features: np.ndarray  # int64
+    spaces: np.ndarray  # int64 (n_trees,)
+    counts: np.ndarray  # int32 (n_trees, n_rows), the times that a row is in the bag
+    seeds: np.ndarray  # uint64 (n_trees,)
+    rules: np.ndarray  # RULES records (n_spaces,)
+    slot_start: np.ndarray  # int64 (n_spaces + 1,), into the next
+    slots: np.ndarray  # int64
+    learns_codes: bool  # if not, the table's codes are used as they are
 
 
 class Growth(NamedTuple):
-    """Scratch for one tree at a time."""
+    """Room for one tree at a time."""
 
-    bag: Node
-    features: np.ndarray  # int64 (n_features,)
-    pending: np.ndarray  # int64 (n_rows, 5): start, stop, depth, link, n_constant
-    targets: np.ndarray  # float64 (n_rows,), for learn_codes
-    level_sums: np.ndarray  # float64, for learn_codes
+    nodes: Node  # two halves; a node's children take its place in the other half
+    pending: np.ndarray  # PENDING records (n_rows + 1,)
+    weights: np.ndarray  # float64 (n_rows,)
+    ones: np.ndarray  # int32 (n_rows,)
+    coded: np.ndarray  # CODED records, for the categorical columns of the space
+    space: Space
+    sample: Sample
 
 
 @kernel
 def grow_trees(
-    training: Training,
-    spaces: np.ndarray,
-    bags: np.ndarray,
-    seeds: np.ndarray,
-    work: Workspace,
+    table: Table,
+    coder: Coder,
+    labelled: Labelled,
+    batch: Batch,
     growth: Growth,
+    scratch: Scratch,
     trees: TreeArrays,
 ) -> None:
-    """Grow tree ``t`` in ``spaces[t]`` on the rows counted in ``bags[t]``."""
-    columns, bag = work.table.columns, growth.bag
-    for tree in range(len(spaces)):
-        work.state[0] = seeds[tree]
-        n_rows = _fill_bag(training, bags[tree], bag)
-        width = _copy_features(training, spaces[tree], growth.features)
-        features = growth.features[:width]
-        code_levels(
-            columns.keys,
-            columns.cell_start,
-            columns.row_step,
-            columns.level_start,
-            features,
-            bag.rows[:n_rows],
-            bag.labels[:n_rows],
-            bag.weights[:n_rows],
-            work.state,
-            growth.targets,
-            growth.level_sums,
-            work.table.codes,
-            trees.codes[tree],
-        )
-        rules = training.rules[spaces[tree]]
-        _grow_tree(training, n_rows, features, rules, work, growth, trees, tree)
+    """Grow a batch of trees. No bag may be empty, and gains are left unclipped."""
+    own = as_buffers((table, coder, labelled, batch, growth, scratch, trees))
+    table, coder, labelled, batch, growth, scratch, trees = own
+    nodes, pending, state = growth.nodes, growth.pending, scratch.state
+    half, n_levels = len(growth.weights), len(trees.codes) // len(batch.spaces)
+    for tree in range(len(batch.spaces)):
+        state[0], index = batch.seeds[tree], batch.spaces[tree]
+        rules = batch.rules[index]
+        slots = batch.slots[batch.slot_start[index] : batch.slot_start[index + 1]]
+        space = open_space(table, slots, rules.n_tries, growth.space, state)
+        counts = batch.counts[tree * half :]
+        bag, n_weights = open_bag(labelled, counts, growth.weights, nodes)
+        weights = growth.weights[:n_weights]
+        if batch.learns_codes and len(coder.columns):
+            coded = growth.coded[: _list_coded(coder, space, growth.coded)]
+            codes = trees.codes[tree * n_levels :]
+            learn_from_classes(coder, coded, bag, weights, state, codes)
+            write_rows(table, coder, coded, bag.rows)
+
+        root, n_splits, n_leaves, n_pending = trees.split_start[tree], 0, 0, 1
+        least_weight = rules.min_leaf_share * bag.weight
+        _push(pending[0], bag, 0, 0, 0, -1, 0.0, 1.0)
+        while n_pending:
+            n_pending -= 1
+            item = pending[n_pending]
+            start, depth, link = item.start, item.depth, item.link
+            rows = nodes.rows[start : start + item.n_rows]
+            runs = nodes.runs[item.first_run : item.first_run + item.n_runs]
+            node, before = Node(rows, runs, item.weight), 0.0
+            if len(runs) > 1:
+                before = impurity(node, rules.entropy)
+                if link >= 0:
+                    trees.gain[link >> 1] -= before * node.weight / bag.weight
+
+            # A node is searched on ever larger samples, until one gives a good split.
+            is_whole = len(runs) == 1 or len(rows) < rules.min_split
+            is_whole |= depth >= rules.max_depth or node.weight < 2 * least_weight
+            is_split, quota = False, rules.sample_rows
+            while not (is_whole or is_split):
+                sample = take_sample(
+                    node, quota, weights, growth.sample, growth.ones, state
+                )
+                is_whole, quota = len(sample.rows) == len(rows), 8 * quota
+                judge = _judge(node, sample, least_weight, item, rules)
+                split = find_split(
+                    table, space, sample, is_whole, rules, judge, scratch
+                )
+                slot, (loss, cut, missing_right) = split.slot, split.cut
+                evidence = (before - loss) * len(sample.rows) / before
+                if loss == NO_CUT or not (is_whole or evidence > rules.evidence):
+                    continue
+
+                keys = scratch.keys[max(split.line, 0) :]
+                if split.line < 0 or not is_whole:
+                    read_candidate(
+                        table, slot, split.direction, rows, scratch.places, keys
+                    )
+                has_missing = slot != PROJECTION and table.slots[slot].has_missing
+                if has_missing:
+                    lowest, highest, has_missing = key_range(keys, len(rows))
+                    if cut < lowest:  # Missing values that are split off go right.
+                        cut, missing_right = highest, True
+                    send_missing(keys, len(rows), missing_right)
+                first = start + half if start < half else start - half
+                stop = first + len(rows)
+                room = Node(nodes.rows[first:stop], nodes.runs[first:stop], 0.0)
+                left, right, lower, upper = divide(node, keys, cut, weights, room)
+
+                # What held for a sample need not hold for all rows.
+                is_split = min(len(left.rows), len(right.rows)) >= rules.min_leaf
+                is_split &= min(left.weight, right.weight) >= least_weight
+                left_low = right_low = item.low
+                left_high = right_high = item.high
+                if is_split and rules.monotonic:
+                    a, b = _second_share(left), _second_share(right)
+                    trend = 0 if slot == PROJECTION else table.slots[slot].trend
+                    is_split = item.low <= min(a, b) and max(a, b) <= item.high
+                    is_split &= (b - a) * trend >= 0
+                    if trend > 0:
+                        left_high = right_low = (a + b) / 2
+                    elif trend < 0:
+                        left_low = right_high = (a + b) / 2
+                if is_split:
+                    index = root + n_splits
+                    record_split(table, split, lower, upper, trees, index)
+                    if not has_missing:  # They will follow the side with more rows.
+                        missing_right = len(right.rows) > len(left.rows)
+                    trees.missing_right[index] = missing_right
+                    trees.gain[index] = before * node.weight / bag.weight
+                    middle, run = first + len(left.rows), stop - len(right.runs)
+                    _push(
+                        item,
+                        right,
+                        middle,
+                        run,
+                        depth + 1,
+                        2 * index + 1,
+                        right_low,
+                        right_high,
+                    )
+                    item = pending[n_pending + 1]
+                    _push(
+                        item,
+                        left,
+                        first,
+                        first,
+                        depth + 1,
+                        2 * index,
+                        left_low,
+                        left_high,
+                    )
+
+            if link >= 0:
+                trees.children[link] = n_splits if is_split else ~n_leaves
+            if is_split:
+                n_splits, n_pending = n_splits + 1, n_pending + 2
+            else:
+                record_leaf(node, trees, root + tree + n_leaves)
+                n_leaves += 1
+        trees.split_start[tree + 1] = root + n_splits
 
 
 @step
-def _fill_bag(training: Training, counts: np.ndarray, bag: Node) -> int:
-    n_rows = 0
-    for row in training.order:
-        bag.rows[n_rows] = row
-        bag.labels[n_rows] = training.labels[row]
-        bag.weights[n_rows] = training.weights[row] * counts[row]
-        n_rows += counts[row] > 0
-    return n_rows
-
-
-@step
-def _copy_features(training: Training, space: int, room: np.ndarray) -> int:
-    start, stop = training.feature_start[space], training.feature_start[space + 1]
-    for i in range(stop - start):
-        room[i] = training.features[start + i]
-    return stop - start
-
-
-@outline
-def _grow_tree(
-    training: Training,
-    n_rows: int,
-    features: np.ndarray,
-    rules: Any,
-    work: Workspace,
-    growth: Growth,
-    trees: TreeArrays,
-    tree: int,
-) -> None:
-    root, n_splits, n_leaves, bag_weight = trees.split_start[tree], 0, 0, 0
-    pending, n_pending = growth.pending, 1
-    _push(pending[0], 0, n_rows, 0, -1, 0)
-    while n_pending:
-        n_pending -= 1
-        start, stop, depth, link, n_constant = _pop(pending[n_pending])
-        node = open_node(growth.bag, start, stop)
-        bag_weight = bag_weight or total_weight(node)
-        is_split = _may_split(node, depth, rules)
-        if is_split:
-            split = find_split(work, node, features, n_constant, rules)
-            is_split = split.cut.score > -np.inf
-        if link >= 0:
-            trees.children[root + link // 2, link % 2] = (
-                n_splits if is_split else ~n_leaves
-            )
-        if not is_split:
-            _write_leaf(training, node, trees, root + tree + n_leaves)
-            n_leaves += 1
-            continue
-        n_left = _write_split(work, node, split, trees, root + n_splits)
-        gain = split.cut.score - node_purity(node, rules.entropy)
-        trees.gain[root + n_splits] = max(gain, 0.0) / bag_weight
-        middle, link, known = start + n_left, 2 * n_splits, split.n_constant
-        _push(pending[n_pending], middle, stop, depth + 1, link + 1, known)
-        _push(pending[n_pending + 1], start, middle, depth + 1, link, known)
-        n_pending += 2
-        n_splits += 1
-    trees.split_start[tree + 1] = root + n_splits
+def _list_coded(coder: Coder, space: Space, coded: np.ndarray) -> int:
+    """List the categorical columns of a space, and return their number."""
+    count = 0
+    for j in range(len(coder.columns)):
+        coded[count] = coder.columns[j]
+        count += space.rank[coder.columns[j].slot] != NOT_IN_SPACE
+    return count
 
 
 @step
 def _push(
-    slot: np.ndarray, start: int, stop: int, depth: int, link: int, n_constant: int
+    item: Any,
+    node: Node,
+    start: int,
+    first_run: int,
+    depth: int,
+    link: int,
+    low: float,
+    high: float,
 ) -> None:
-    slot[0], slot[1], slot[2], slot[3], slot[4] = start, stop, depth, link, n_constant
+    item.start, item.n_rows, item.weight = start, len(node.rows), node.weight
+    item.first_run, item.n_runs = first_run, len(node.runs)
+    item.depth, item.link, item.low, item.high = depth, link, low, high
 
 
 @step
-def _pop(slot: np.ndarray) -> tuple[int, int, int, int, int]:
-    return slot[0], slot[1], slot[2], slot[3], slot[4]
-
-
-@step
-def _may_split(node: Node, depth: int, rules: Any) -> bool:
-    is_mixed = len(node.totals) > 1
-    return is_mixed and len(node.rows) >= rules.min_split and depth < rules.max_depth
-
-
-@step
-def _write_leaf(training: Training, node: Node, trees: TreeArrays, leaf: int) -> None:
-    entry = trees.entry_start[leaf]
-    for label in range(len(node.totals)):
-        row = node.rows[node.class_start[label]]
-        trees.entry_class[entry + label] = training.labels[row]
-        trees.entry_weight[entry + label] = node.totals[label]
-    trees.entry_start[leaf + 1] = entry + len(node.totals)
-
-
-@step
-def _write_split(
-    work: Workspace, node: Node, split: Split, trees: TreeArrays, index: int
-) -> int:
-    """Record the split and divide the node's rows. Return how many go left."""
-    table, direction, column = work.table, work.direction, split.column
-    keys, n_terms = work.keys[split.slot, : len(node.rows)], 0
-    lower, upper, has_missing = neighbours(keys, split.cut)
-    threshold = float((lower + upper) // 2)
-    if column == PROJECTION:
-        n_terms, threshold = split.n_terms, threshold - PROJECTION_TO_KEY
-    elif is_categorical(table, column):
-        direction.columns[0], direction.weights[0], column = column, 1, PROJECTION
-        n_terms, threshold = 1, threshold - CODE_TO_KEY
-    elif upper == MISSING_KEY:
-        threshold = np.inf
-    else:
-        values, start = table.columns.values, table.columns.value_start[column]
-        threshold = midpoint(values[start + lower], values[start + upper])
-    first = np.int64(trees.term_start[index])
-    for term in range(n_terms):
-        trees.term_column[first + term] = direction.columns[term]
-        trees.term_weight[first + term] = direction.weights[term]
-    trees.term_start[index + 1] = first + n_terms
-    trees.column[index], trees.threshold[index] = column, threshold
-    n_left = divide(node, keys, split.cut, work.room)
-    is_right_larger = 2 * n_left < len(keys)  # for a value that was never missing here
-    trees.missing_right[index] = (
-        split.cut.missing_right if has_missing else is_right_larger
+def _judge(
+    node: Node, sample: Sample, least_weight: float, item: Any, rules: Any
+) -> Judge:
+    """Translate the limits on a node's children to its sample."""
+    least_rows = rules.min_leaf
+    if len(sample.rows) < len(node.rows):
+        least_rows = max(least_rows * len(sample.rows) // len(node.rows), 1)
+    # The slack keeps rounding from refusing a side of exactly the least weight.
+    least_share = least_weight / node.weight * (1 - 1e-6)
+    second_class = int(node.runs[1].label == 1) if rules.monotonic else -1
+    return Judge(
+        rules.entropy, least_rows, least_share, second_class, item.low, item.high
     )
-    return n_left
 
 
 @step
-def midpoint(lower: float, upper: float) -> float:
-    """Return a threshold that separates two values, even if they are adjacent."""
-    middle = lower / 2 + upper / 2
-    return middle if lower <= middle < upper else lower
+def _second_share(node: Node) -> float:
+    """Return the second class's share of a node's weight."""
+    weight = 0.0
+    for c in range(len(node.runs)):
+        weight += node.runs[c].weight * (node.runs[c].label == 1)
+    return weight / node.weight

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba import njit, typeof
+from numba.extending import register_jitable
 
 _CONFIG: Any = numba.config  # It gets its attributes at run time.
 
@@ -31,7 +32,7 @@ def _digest_sources() -> str:
     """Digest every file that compiled code or its constants may come from."""
     sources = list(files("marginensemble._trees.kernels").iterdir())
     for source in files("marginensemble._trees").iterdir():
-        if source.name in ("columns.py", "layout.py"):
+        if source.name == "layout.py":
             sources.append(source)
     digest = hashlib.sha256(str(_CONFIG.BOUNDSCHECK).encode())
     for source in sorted(sources, key=lambda source: source.name):
@@ -84,17 +85,4 @@ def kernel(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """Compile a function into the kernels that call it."""
-    options: dict[str, Any] = _OPTIONS | {
-        "forceinline": True,
-        "no_cpython_wrapper": True,
-    }
-    return cast(Function, njit(**options)(function))
-
-
-def outline(function: Function) -> Function:
-    """Paste a step into its one caller before compiling.
-
-    Each level of steps compiles all that is below it again. For those at the top,
-    that would be most of the time of a first fit.
-    """
-    return cast(Function, njit(inline="always", **_OPTIONS)(function))
+    return register_jitable(forceinline=True, **_OPTIONS)(function)

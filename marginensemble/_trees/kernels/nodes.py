@@ -1,264 +1,242 @@
-"""The rows of a node: listing, sampling, reading and dividing them.
+"""The rows of a node: sampling them, and dividing them between two children.
 
-Rows are kept in order of class, so each class is one range of a node.
+The rows of each class lie together, as a *run*.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..layout import MAX_SCORE, Columns
-from .cuts import BEYOND_KEYS, MISSING_KEY, Cut, Sample, purity, purity_term
 from .jit import step
-from .random import below
+from .random import uniform
+from .table import LAST_KEY, MISSING, last_at_most
 
-CODE_TO_KEY = MAX_SCORE + 1
+RUN = np.dtype(
+    [("weight", np.float64), ("size", np.uint32), ("label", np.uint32)], align=True
+)
+SAMPLED_CLASS = np.dtype(
+    [("start", np.int64), ("stop", np.int64), ("weight", np.int64)], align=True
+)
+_LEAST_PER_CLASS = 16
 
 
 class Node(NamedTuple):
-    """Some rows of a bag, or room for them. Labels count the classes present."""
+    """Some rows of a bag."""
 
     rows: np.ndarray  # uint32
-    labels: np.ndarray  # uint16
-    weights: np.ndarray  # int64
-    totals: np.ndarray  # int64 (n_present,), the weight of each class
-    class_start: np.ndarray  # int64 (n_present + 1,), where its rows begin
+    runs: np.ndarray  # RUN records, in the order of the rows
+    weight: float
 
 
-class Table(NamedTuple):
-    """The columns as one tree sees them, with scratch for reading them."""
+class Labelled(NamedTuple):
+    """The rows that bags are drawn from."""
 
-    columns: Columns
-    codes: np.ndarray  # int16, this tree's code for each key of a categorical column
-    code_start: np.ndarray  # int64 (n_features + 1,), into codes
-    place: np.ndarray  # int32 (n_rows,), where each row was last seen in a node
-    labels: np.ndarray  # uint16 (n_rows + n_classes,), of a thin column's entries
-    weights: np.ndarray  # int64, the same length
+    order: np.ndarray  # uint32, the rows in order of class
+    class_start: np.ndarray  # int64 (n_classes + 1,), into `order`
+    weights: np.ndarray  # float64 for each row of the table; empty if all weigh 1
+
+
+class Sample(NamedTuple):
+    """The rows on which a node compares cuts, or room for them.
+
+    Weights are whole numbers, so that their sums are exact.
+    """
+
+    rows: np.ndarray  # uint32
+    weights: np.ndarray  # int32
+    weight_before: np.ndarray  # int32, that of the earlier rows of the same class
+    classes: np.ndarray  # SAMPLED_CLASS records, one for each run of the node
+    weight: int
+    is_weighted: bool  # if not, the rows of a class weigh the same
 
 
 @step
-def open_node(bag: Node, start: int, stop: int) -> Node:
-    """Total the classes of a range of the bag, and number them from zero."""
-    labels, weights = bag.labels[start:stop], bag.weights[start:stop]
-    n_present = i = 0
-    while i < len(labels):
-        bag.class_start[n_present] = i
-        label, total = labels[i], 0
-        while i < len(labels) and labels[i] == label:
-            labels[i] = n_present
-            total += weights[i]
+def open_bag(
+    labelled: Labelled, counts: np.ndarray, weights: np.ndarray, room: Node
+) -> tuple[Node, int]:
+    """List the rows with a positive count, and write their weights to `weights`.
+
+    Also returns the length of `weights` that is in use: zero if all rows weigh 1.
+    """
+    n_rows = n_runs = most = 0
+    for i in range(len(labelled.order)):
+        most = max(most, counts[labelled.order[i]])
+    weights = weights[: len(weights) if most > 1 or len(labelled.weights) else 0]
+    for row in range(len(weights)):
+        weights[row] = counts[row] * (
+            labelled.weights[row] if len(labelled.weights) else 1
+        )
+    weight = 0.0
+    for label in range(len(labelled.class_start) - 1):
+        first = n_rows
+        for i in range(labelled.class_start[label], labelled.class_start[label + 1]):
+            row = room.rows[n_rows] = labelled.order[i]
+            n_rows += counts[row] > 0
+        if n_rows > first:
+            rows = room.rows[first:n_rows]
+            weight += _describe_run(room.runs[n_runs], rows, label, weights)
+            n_runs += 1
+    return Node(room.rows[:n_rows], room.runs[:n_runs], weight), len(weights)
+
+
+@step
+def take_sample(
+    node: Node,
+    quota: int,
+    weights: np.ndarray,
+    room: Sample,
+    ones: np.ndarray,
+    state: np.ndarray,
+) -> Sample:
+    """Take all rows of a small node, or else about `quota`, equally from each class.
+
+    A row's chance follows its weight, and each class keeps its weight in the node.
+    `weights` has an entry for each row of the table, or none if all weigh 1.
+    """
+    n_rows, n_classes, is_weighted = len(node.rows), len(node.runs), len(weights) > 0
+    classes = room.classes[:n_classes]
+    if n_rows <= 2 * quota and not is_weighted:
+        start = 0
+        for c in range(n_classes):
+            size = node.runs[c].size
+            classes[c].start, classes[c].stop = start, start + size
+            classes[c].weight = size
+            start += size
+        return Sample(node.rows, ones, ones, classes, n_rows, False)
+
+    most = n_rows if n_rows <= 2 * quota else max(quota // n_classes, _LEAST_PER_CLASS)
+    scale = min(2**30, LAST_KEY - 1 - n_rows) / node.weight
+    start = count = total = 0
+    for c in range(n_classes):
+        run, first, taken = node.runs[c], count, 0
+        rows = node.rows[start : start + run.size]
+        if run.size <= most:
+            for i in range(len(rows)):
+                weight = weights[rows[i]] if is_weighted else 1.0
+                room.rows[count], room.weights[count] = rows[i], int(weight * scale) + 1
+                count += 1
+        else:
+            unit = int(run.weight * scale / most) + 1
+            count += _thin_out(
+                rows, run.weight, weights, most, unit, room, count, state
+            )
+        for i in range(first, count):
+            room.weight_before[i] = taken
+            taken += room.weights[i]
+        classes[c].start, classes[c].stop, classes[c].weight = first, count, taken
+        start, total = start + run.size, total + taken
+    rows = room.rows[:count]
+    return Sample(rows, room.weights, room.weight_before, classes, total, is_weighted)
+
+
+@step
+def _thin_out(
+    rows: np.ndarray,
+    weight: float,
+    weights: np.ndarray,
+    n_draws: int,
+    unit: int,
+    room: Sample,
+    first: int,
+    state: np.ndarray,
+) -> int:
+    """Draw rows at equal steps of weight, each draw worth `unit`, and count them."""
+    position = 0.01 + 0.98 * uniform(state)  # Rounding must not add or lose a draw.
+    if len(weights) == 0:
+        stride = len(rows) / n_draws
+        for i in range(n_draws):
+            room.rows[first + i] = rows[int((position + i) * stride)]
+            room.weights[first + i] = unit
+        return n_draws
+    draws_per_weight, count, n_drawn = n_draws / weight, 0, 0
+    for i in range(len(rows)):
+        position += weights[rows[i]] * draws_per_weight
+        n_new = int(position) - n_drawn
+        room.rows[first + count], room.weights[first + count] = rows[i], n_new * unit
+        count, n_drawn = count + (n_new > 0), n_drawn + n_new
+    return count
+
+
+@step
+def draw_classes(sample: Sample, state: np.ndarray) -> tuple[int, int]:
+    """Draw two different classes by weight, and return their places in the sample."""
+    if len(sample.classes) == 2:
+        first = int(uniform(state) * sample.weight >= sample.classes[0].weight)
+        return first, 1 - first
+    point, first = int(uniform(state) * sample.weight), 0
+    for c in range(len(sample.classes) - 1):
+        point -= sample.classes[c].weight
+        first += point >= 0
+    rest = sample.weight - sample.classes[first].weight
+    point, second = int(uniform(state) * rest), 0
+    for c in range(len(sample.classes) - 1):
+        point -= sample.classes[c].weight * (c != first)
+        second += point >= 0
+    return first, second
+
+
+@step
+def place_at(sample: Sample, c: int, share: float) -> int:
+    """Return the place of the row that lies this share of the way through a class."""
+    members = sample.classes[c]
+    if sample.is_weighted:
+        before = sample.weight_before[members.start : members.stop]
+        return members.start + last_at_most(before, int(share * members.weight))
+    return members.start + int(share * (members.stop - members.start))
+
+
+@step
+def divide(
+    node: Node, keys: np.ndarray, cut: int, weights: np.ndarray, room: Node
+) -> tuple[Node, Node, int, int]:
+    """Copy the rows whose keys are at most `cut`, and the others, into two new nodes.
+
+    They fill a `room` of the node's size from its two ends. Returns them, and the
+    nearest keys on the two sides of the cut.
+    """
+    n_rows, rows, runs = len(node.rows), room.rows, room.runs
+    left = n_left_runs = i = 0
+    right = first_right_run = n_rows
+    left_weight = right_weight = 0.0
+    # A difference wraps round if its key is on the left, so the least and the greatest
+    # belong to the nearest keys.
+    lower, upper = np.uint32(MISSING - cut - 1), np.uint32(LAST_KEY - cut - 1)
+    for c in range(len(node.runs)):
+        run, left_before, right_before = node.runs[c], left, right
+        stop = i + run.size
+        while i < stop:
+            # A row is written to both sides, since a branch could not be predicted.
+            rows[left] = rows[right - 1] = node.rows[i]
+            difference = keys[i] - cut - 1
+            left, right = left + (difference < 0), right - (difference >= 0)
+            lower = max(lower, np.uint32(difference))
+            upper = min(upper, np.uint32(difference))
             i += 1
-        bag.totals[n_present] = total
-        n_present += 1
-    bag.class_start[n_present] = len(labels)
-    totals, class_start = bag.totals[:n_present], bag.class_start[: n_present + 1]
-    return Node(bag.rows[start:stop], labels, weights, totals, class_start)
-
-
-@step
-def total_weight(node: Node) -> int:
-    total = 0
-    for weight in node.totals:
-        total += weight
-    return total
-
-
-@step
-def node_purity(node: Node, entropy: bool) -> float:
-    """Return the score of leaving the node uncut."""
-    terms = 0.0
-    for total in node.totals:
-        terms += purity_term(float(total), entropy)
-    return purity(terms, float(total_weight(node)), entropy)
-
-
-@step
-def thin_out(node: Node, quota: int, room: Node, state: np.ndarray) -> Node:
-    """Take about `quota` evenly spaced rows of each class, weighted up to match."""
-    count = 0
-    for label in range(len(node.totals)):
-        start, stop = node.class_start[label], node.class_start[label + 1]
-        stride = max((stop - start) // quota, 1)
-        room.class_start[label], total = count, 0
-        for i in range(start + below(state, stride), stop, stride):
-            room.rows[count] = node.rows[i]
-            room.labels[count] = label
-            room.weights[count] = node.weights[i] * stride
-            total += room.weights[count]
-            count += 1
-        room.totals[label] = total
-    n_present = len(node.totals)
-    room.class_start[n_present] = count
-    return Node(
-        room.rows[:count],
-        room.labels[:count],
-        room.weights[:count],
-        room.totals[:n_present],
-        room.class_start[: n_present + 1],
+        if left > left_before:
+            part = rows[left_before:left]
+            left_weight += _describe_run(runs[n_left_runs], part, run.label, weights)
+            n_left_runs += 1
+        if right < right_before:
+            first_right_run -= 1
+            part = rows[right:right_before]
+            right_weight += _describe_run(
+                runs[first_right_run], part, run.label, weights
+            )
+    return (
+        Node(rows[:left], runs[:n_left_runs], left_weight),
+        Node(rows[left:n_rows], runs[first_right_run:n_rows], right_weight),
+        cut + 1 + int(np.int32(lower)),
+        cut + 1 + int(upper),
     )
 
 
 @step
-def note_places(table: Table, node: Node) -> None:
-    """Let thin columns find the node's rows."""
-    if len(table.columns.thin_rows):
-        for i in range(len(node.rows)):
-            table.place[node.rows[i]] = i
-
-
-@step
-def is_categorical(table: Table, column: int) -> bool:
-    return table.code_start[column + 1] > table.code_start[column]
-
-
-@step
-def whole_sample(node: Node, keys: np.ndarray) -> Sample:
-    """Pair the node's rows with their keys."""
-    n_rows = len(node.rows)
-    return _sample(keys[:n_rows], node.labels, node.weights, node, True)
-
-
-@step
-def _sample(
-    keys: np.ndarray,
-    labels: np.ndarray,
-    weights: np.ndarray,
-    node: Node,
-    is_whole: bool,
-) -> Sample:
-    least, low, high = np.int32(BEYOND_KEYS), np.uint32(BEYOND_KEYS - 1), np.int32(0)
-    for i in range(len(keys)):
-        least, high = min(least, keys[i]), max(high, keys[i])
-        low = min(low, np.uint32(keys[i] - 1))  # a missing key wraps round
-    span = (int(low + 1), int(high), bool(least == MISSING_KEY), bool(least < high))
-    return Sample(keys, labels, weights, node.totals, len(node.rows), is_whole, *span)
-
-
-@step
-def read_column(
-    table: Table, column: int, node: Node, keys: np.ndarray, whole: np.bool_
-) -> Sample:
-    """Return the node's keys in a column: one for each row, at least if `whole`."""
-    columns = table.columns
-    n_entries = columns.thin_start[column + 1] - columns.thin_start[column]
-    is_stored = columns.cell_start[column] >= 0
-    is_short = columns.zero_key[column] > 0 and n_entries < len(node.rows)
-    if not whole and (is_short or not is_stored):
-        return _read_thin(table, column, node, keys)
-    if is_stored:
-        _read_stored(table, column, node.rows, keys)
-    else:
-        _spread_thin(table, column, node, keys)
-    return whole_sample(node, keys)
-
-
-@step
-def _read_stored(table: Table, column: int, rows: np.ndarray, keys: np.ndarray) -> None:
-    cells = table.columns.keys[table.columns.cell_start[column] :]
-    row_step = np.uint64(table.columns.row_step)
-    if is_categorical(table, column):
-        codes = table.codes[table.code_start[column] :]
+def _describe_run(run: Any, rows: np.ndarray, label: int, weights: np.ndarray) -> float:
+    """Fill in the record of a run, and return its weight."""
+    weight = float(len(rows))
+    if len(weights):
+        weight = 0.0
         for i in range(len(rows)):
-            keys[i] = codes[np.uint32(cells[rows[i] * row_step])] + CODE_TO_KEY
-    else:
-        for i in range(len(rows)):
-            keys[i] = cells[rows[i] * row_step]
-
-
-@step
-def read_scores(
-    table: Table, column: int, rows: np.ndarray, scores: np.ndarray
-) -> None:
-    """Write the rows' scores in a stored column."""
-    columns, row_step = table.columns, np.uint64(table.columns.row_step)
-    if is_categorical(table, column):
-        cells = columns.keys[columns.cell_start[column] :]
-        codes = table.codes[table.code_start[column] :]
-        for i in range(len(rows)):
-            scores[i] = codes[np.uint32(cells[rows[i] * row_step])]
-    else:
-        stored = columns.scores[columns.cell_start[column] :]
-        for i in range(len(rows)):
-            scores[i] = stored[rows[i] * row_step]
-
-
-@step
-def _find(table: Table, node: Node, row: int) -> int:
-    """Return the row's place in the node, or -1."""
-    place = min(table.place[row], len(node.rows) - 1)
-    return place if node.rows[np.uint32(place)] == row else -1
-
-
-@step
-def _spread_thin(table: Table, column: int, node: Node, keys: np.ndarray) -> None:
-    columns = table.columns
-    for i in range(len(node.rows)):
-        keys[i] = columns.zero_key[column]
-    for entry in range(columns.thin_start[column], columns.thin_start[column + 1]):
-        place = _find(table, node, columns.thin_rows[entry])
-        if place >= 0:
-            keys[place] = columns.thin_keys[entry]
-
-
-@step
-def _read_thin(table: Table, column: int, node: Node, keys: np.ndarray) -> Sample:
-    """List the node's non-zero rows, then one entry a class for all of its zeros."""
-    columns, count = table.columns, 0
-    first, stop = columns.thin_start[column], columns.thin_start[column + 1]
-    rows, thin_keys = columns.thin_rows[first:stop], columns.thin_keys[first:stop]
-    for entry in range(len(rows)):
-        place = _find(table, node, rows[entry])
-        if place >= 0:
-            keys[count] = thin_keys[entry]
-            table.labels[count] = node.labels[place]
-            table.weights[count] = node.weights[place]
-            count += 1
-    n_listed = count
-    if 0 < n_listed < len(node.rows):
-        for label in range(len(node.totals)):
-            keys[count] = columns.zero_key[column]
-            table.labels[count] = label
-            table.weights[count] = node.totals[label]
-            count += 1
-        for i in range(n_listed):
-            table.weights[n_listed + table.labels[i]] -= table.weights[i]
-    labels, weights = table.labels[:count], table.weights[:count]
-    return _sample(keys[:count], labels, weights, node, False)
-
-
-@step
-def neighbours(keys: np.ndarray, cut: Cut) -> tuple[int, int, bool]:
-    """Return the nearest keys below and above a cut, and whether any is missing.
-
-    The upper key is MISSING_KEY if only missing values go right.
-    """
-    lower, upper, least = MISSING_KEY, BEYOND_KEYS, BEYOND_KEYS
-    for i in range(len(keys)):
-        key = keys[i]
-        lower = max(lower, key if key < cut.key else MISSING_KEY)
-        upper = min(upper, key if key >= cut.key else BEYOND_KEYS)
-        least = min(least, key)
-    return lower, upper if upper < BEYOND_KEYS else MISSING_KEY, least == MISSING_KEY
-
-
-@step
-def divide(node: Node, keys: np.ndarray, cut: Cut, room: Node) -> int:
-    """Move the rows that go left to the front, keeping order, and return their number.
-
-    Every row is written to both sides and only one side advances, since a branch
-    here could not be predicted.
-    """
-    n_left = n_right = np.uint64(0)
-    for i in range(len(keys)):
-        row, label, weight = node.rows[i], node.labels[i], node.weights[i]
-        node.rows[n_left] = room.rows[n_right] = row
-        node.labels[n_left] = room.labels[n_right] = label
-        node.weights[n_left] = room.weights[n_right] = weight
-        right = (keys[i] >= cut.key) | ((keys[i] == MISSING_KEY) & cut.missing_right)
-        n_right += np.uint64(right)
-        n_left += np.uint64(not right)
-    for j in range(n_right):
-        node.rows[n_left + j] = room.rows[j]
-        node.labels[n_left + j] = room.labels[j]
-        node.weights[n_left + j] = room.weights[j]
-    return int(np.int64(n_left))
+            weight += weights[rows[i]]
+    run.weight, run.size, run.label = weight, len(rows), label
+    return weight

@@ -1,177 +1,154 @@
 """Choosing the direction of an oblique split, and projecting rows onto it."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..layout import SCORE_UNIT
-from .cuts import Sample
 from .jit import step
-from .nodes import Node, Table, read_scores, whole_sample
-from .random import below, draw_into
-from .scores import dot
+from .lanes import (
+    WIDTH,
+    Lanes,
+    greatest,
+    lane_numbers,
+    load,
+    maximum,
+    repeat,
+    store,
+    to_floats,
+    to_ints,
+    total,
+    where,
+)
+from .nodes import Sample, draw_classes, place_at
+from .random import below, draw_into, uniform
+from .screen import Scratch
+from .spaces import NOT_IN_SPACE, Space
+from .table import Table
 
-MAX_TERMS = 32
 MAX_WEIGHT = 127
-# A direction is fitted on under twice this many rows of each class, so that sums of
-# products of their scores fit an int32.
-ROWS_PER_CLASS = 64
-PROJECTION_TO_KEY = 2**24  # more than MAX_TERMS * MAX_WEIGHT * MAX_SCORE
-_ROWS_PER_BLOCK = 256
+PROJECTION_TO_KEY = 2**24  # more than WIDTH * MAX_WEIGHT * MAX_SCORE
+ROWS_PER_CLASS = 48  # few enough that sums of products of scores fit an int32
 _RIDGE = 0.001 * SCORE_UNIT**2
 
 
 class Direction(NamedTuple):
-    """The terms of a projection, and scratch for fitting them."""
+    """Whole weights on sixteen columns. Lane ``j`` is slot ``j + starts[j]``."""
 
-    columns: np.ndarray  # uint32 (MAX_TERMS,)
-    weights: np.ndarray  # int16 (MAX_TERMS,)
-    rows: np.ndarray  # uint32 (4 * ROWS_PER_CLASS,)
-    scores: np.ndarray  # int16 (MAX_TERMS, 4 * ROWS_PER_CLASS)
-    sums: np.ndarray  # float64 (MAX_TERMS,)
-    vector: np.ndarray  # float64 (MAX_TERMS,)
-    matrix: np.ndarray  # float64 (MAX_TERMS, MAX_TERMS)
+    first: int  # `starts` holds only these two values
+    second: int
+    starts: Lanes
+    weights: Lanes
 
 
 @step
 def fit_direction(
-    table: Table,
-    node: Node,
-    candidates: np.ndarray,
-    rules: Any,
-    direction: Direction,
-    state: np.ndarray,
-) -> int:
-    """Fit Fisher's discriminant between two classes, and return its number of terms."""
-    first, second = _draw_classes(node, state)
-    n_first = _take_rows(node, first, direction.rows, state)
-    n_rows = n_first + _take_rows(node, second, direction.rows[n_first:], state)
-    rows = direction.rows[:n_rows]
-    n_terms = _draw_terms(table, rows, n_first, candidates, rules, direction, state)
-    _covariance(direction, n_terms, n_rows)
-    solve(direction.matrix, direction.vector[:n_terms])
-    return _round_weights(direction, n_terms)
+    table: Table, space: Space, sample: Sample, n_terms: int, scratch: Scratch
+) -> tuple[Direction, bool]:
+    """Fit Fisher's discriminant between two classes, and tell whether there is one."""
+    state, block, terms = scratch.state, scratch.block, scratch.lanes
+    first, second, starts = _draw_columns(space, state)
+    is_second = starts != first
+    ranks = where(is_second, load(space.rank, second), load(space.rank, first))
+
+    classes, n_rows, sums, gap = draw_classes(sample, state), 0, repeat(0), repeat(0.0)
+    for c in classes:
+        size = min(sample.classes[c].stop - sample.classes[c].start, ROWS_PER_CLASS)
+        offset, spacing, own = 0.01 + 0.98 * uniform(state), 1.0 / size, repeat(0)
+        for i in range(size):
+            cell = (
+                sample.rows[place_at(sample, c, (i + offset) * spacing)] * table.width
+            )
+            scores = load(table.scores, cell + first)
+            scores = where(is_second, load(table.scores, cell + second), scores)
+            store(block, (n_rows + i) * WIDTH, scores)
+            own += scores
+        n_rows, sums, gap = n_rows + size, sums + own, to_floats(own) / size - gap
+
+    store(terms, 0, where((gap != 0) & (ranks != NOT_IN_SPACE), 1, 0))
+    count = 0
+    for j in range(WIDTH):
+        is_useful = terms[j]
+        terms[count] = j
+        count += is_useful
+    n_terms = min(n_terms, count)
+    if n_terms == 0:
+        return Direction(first, second, starts, repeat(0)), False
+    for j in range(n_terms):
+        draw_into(terms[:count], j, state)
+
+    _covariance(block, n_rows, sums, terms[:n_terms], scratch.matrix)
+    store(scratch.matrix, n_terms * WIDTH, gap)
+    solution = solve(scratch.matrix, terms[:n_terms])
+    scaled = solution * (MAX_WEIGHT / greatest(maximum(solution, 0 - solution)))
+    weights = to_ints(scaled + (MAX_WEIGHT + 1.5)) - (MAX_WEIGHT + 1)
+    return Direction(first, second, starts, weights), True
 
 
 @step
-def _draw_classes(node: Node, state: np.ndarray) -> tuple[int, int]:
-    """Return the classes of two random rows that differ in class."""
-    first = node.labels[below(state, len(node.rows))]
-    start, stop = node.class_start[first], node.class_start[first + 1]
-    other = below(state, len(node.rows) - (stop - start))
-    return first, node.labels[other if other < start else other + stop - start]
+def _draw_columns(space: Space, state: np.ndarray) -> tuple[int, int, Lanes]:
+    """Draw two groups, and take each lane's column from either of them."""
+    n_groups = len(space.groups)
+    if n_groups == 1:
+        first = space.groups[0].start
+        return first, first, repeat(first)
+    one = below(state, n_groups)
+    other = below(state, n_groups - 1)
+    first, second = space.groups[one].start, space.groups[other + (other >= one)].start
+    # With a shift, two columns that have the same lane in their groups can meet too.
+    shift = below(state, 2)
+    coins = (repeat(below(state, 2**WIDTH)) >> lane_numbers()) & 1
+    is_second = (coins == 1) | (load(space.rank, first) == NOT_IN_SPACE)
+    is_second &= load(space.rank, second + shift) != NOT_IN_SPACE
+    is_second &= lane_numbers() + shift < WIDTH
+    return first, second + shift, where(is_second, second + shift, first)
 
 
 @step
-def _take_rows(node: Node, label: int, rows: np.ndarray, state: np.ndarray) -> int:
-    start, stop = node.class_start[label], node.class_start[label + 1]
-    stride, count = 1, 0
-    if stop - start >= 2 * ROWS_PER_CLASS:
-        stride = (stop - start) // ROWS_PER_CLASS
-        start += below(state, stride)
-    for i in range(start, stop, stride):
-        rows[count] = node.rows[i]
-        count += 1
-    return count
-
-
-@step
-def _draw_terms(
-    table: Table,
-    rows: np.ndarray,
-    n_first: int,
-    candidates: np.ndarray,
-    rules: Any,
-    direction: Direction,
-    state: np.ndarray,
-) -> int:
-    """Draw columns in which the two classes' means differ, and note the differences."""
-    n_terms = 0
-    for i in range(min(len(candidates), 4 * rules.n_terms)):
-        draw_into(candidates, i, state)
-        column = candidates[i]
-        if table.columns.cell_start[column] < 0:
-            continue
-        scores = direction.scores[n_terms, : len(rows)]
-        read_scores(table, column, rows, scores)
-        first, second = _sum(scores[:n_first]), _sum(scores[n_first:])
-        difference = first / n_first - second / (len(rows) - n_first)
-        if difference != 0:
-            direction.columns[n_terms] = column
-            direction.vector[n_terms] = difference
-            direction.sums[n_terms] = first + second
-            n_terms += 1
-            if n_terms == rules.n_terms:
-                break
-    return n_terms
-
-
-@step
-def _sum(scores: np.ndarray) -> int:
-    total = 0
-    for i in range(len(scores)):
-        total += scores[i]
-    return total
-
-
-@step
-def _covariance(direction: Direction, n_terms: int, n_rows: int) -> None:
-    """Fill the lower triangle, with a diagonal that grows as rows become few."""
-    scores, sums, matrix = direction.scores, direction.sums, direction.matrix
+def _covariance(
+    block: np.ndarray, n_rows: int, sums: Lanes, terms: np.ndarray, matrix: np.ndarray
+) -> None:
+    """Write a column for each term, with a diagonal that grows as rows become few."""
     share = 1.0 / n_rows
-    for a in range(n_terms):
-        for b in range(a + 1):
-            products = dot(scores[a, :n_rows], scores[b, :n_rows])
-            matrix[a, b] = (products - sums[a] * sums[b] * share) * share
-        matrix[a, a] = matrix[a, a] * (1.05 + 0.5 * n_terms * share) + _RIDGE
+    means, inflation = to_floats(sums) * share, 1.05 + 0.5 * len(terms) * share
+    for j in range(len(terms)):
+        term, products, own = terms[j], repeat(0), 0
+        for i in range(n_rows):
+            score = block[i * WIDTH + term]
+            products += load(block, i * WIDTH) * score
+            own += score
+        column = to_floats(products) * share - means * (own * share)
+        column = where(lane_numbers() == term, column * inflation + _RIDGE, column)
+        store(matrix, j * WIDTH, column)
 
 
 @step
-def solve(matrix: np.ndarray, vector: np.ndarray) -> None:
-    """Solve a positive definite system in place, given its lower triangle."""
-    size = len(vector)
-    for pivot in range(size):
-        inverse = 1.0 / matrix[pivot, pivot]
-        for row in range(pivot + 1, size):
-            matrix[pivot, row] = matrix[row, pivot]
-            factor = matrix[row, pivot] * inverse
-            vector[row] -= factor * vector[pivot]
-            for column in range(pivot + 1, row + 1):
-                matrix[row, column] -= factor * matrix[pivot, column]
-    for row in range(size - 1, -1, -1):
-        rest = vector[row]
-        for column in range(row + 1, size):
-            rest -= matrix[row, column] * vector[column]
-        vector[row] = rest / matrix[row, row]
+def solve(matrix: np.ndarray, terms: np.ndarray) -> Lanes:
+    """Solve a positive definite system by Gauss-Jordan elimination.
 
-
-@step
-def _round_weights(direction: Direction, n_terms: int) -> int:
-    """Scale the solution to small integers, dropping the terms that round to zero."""
-    largest, count = 0.0, 0
-    for term in range(n_terms):
-        largest = max(largest, abs(direction.vector[term]))
-    for term in range(n_terms):
-        weight = int(np.rint(direction.vector[term] / largest * MAX_WEIGHT))
-        direction.columns[count] = direction.columns[term]
-        direction.weights[count] = weight
-        count += weight != 0
-    return count
+    `matrix` has a column for each term, then the right-hand side. Only the terms'
+    lanes count, and the others are zero in the solution.
+    """
+    is_term = lane_numbers() < 0
+    for j in range(len(terms)):
+        is_pivot, pivots = lane_numbers() == terms[j], load(matrix, j * WIDTH)
+        inverse = np.float32(1) / matrix[j * WIDTH + terms[j]]
+        for k in range(j + 1, len(terms) + 1):
+            factor = matrix[k * WIDTH + terms[j]] * inverse
+            column = load(matrix, k * WIDTH) - pivots * factor
+            store(matrix, k * WIDTH, where(is_pivot, factor, column))
+        is_term |= is_pivot
+    return where(is_term, load(matrix, len(terms) * WIDTH), 0.0)
 
 
 @step
 def project(
-    table: Table, node: Node, direction: Direction, n_terms: int, keys: np.ndarray
-) -> Sample:
-    """Return the rows' projections as keys, working on a cacheful of rows at a time."""
-    for start in range(0, len(node.rows), _ROWS_PER_BLOCK):
-        rows = node.rows[start : start + _ROWS_PER_BLOCK]
-        sums, scores = keys[start:], direction.scores[0]
-        for i in range(len(rows)):
-            sums[i] = PROJECTION_TO_KEY
-        for term in range(n_terms):
-            read_scores(table, direction.columns[term], rows, scores)
-            weight = direction.weights[term]
-            for i in range(len(rows)):
-                sums[i] += weight * scores[i]
-    return whole_sample(node, keys)
+    table: Table, direction: Direction, rows: np.ndarray, keys: np.ndarray
+) -> None:
+    """Write the rows' projections as keys."""
+    is_second = direction.starts != direction.first
+    for i in range(len(rows)):
+        cell = rows[i] * table.width
+        scores = load(table.scores, cell + direction.first)
+        scores = where(is_second, load(table.scores, cell + direction.second), scores)
+        keys[i] = total(scores * direction.weights) + PROJECTION_TO_KEY

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..layout import MAX_SCORE
-from .jit import kernel, step
+from .jit import step
 
 
 @step
@@ -12,18 +12,6 @@ def score(value: float, centre: float, scale: float) -> int:
     scaled = (value - centre) * scale
     scaled = scaled if scaled == scaled else 0.0
     return int(np.rint(min(max(scaled, -MAX_SCORE), MAX_SCORE)))
-
-
-@kernel
-def score_columns(
-    values: np.ndarray, centre: np.ndarray, scale: np.ndarray, scores: np.ndarray
-) -> None:
-    """Standardise ``values[column, row]`` exactly as prediction will."""
-    for column in range(values.shape[0]):
-        for row in range(values.shape[1]):
-            scores[column, row] = score(
-                values[column, row], centre[column], scale[column]
-            )
 
 
 @step
