@@ -11,6 +11,7 @@ from .._table.names import column_title
 from .._trees.layout import TreeArrays
 from .._trees.leaves import leaf_votes, leaf_weights
 from ._model import read_model, warn_of_rounding
+from ._shap_pieces import divide, split_levels, sum_upwards
 
 _AGNOSTIC = (
     "shap's model-agnostic explainer, shap.KernelExplainer, which needs only "
@@ -46,6 +47,9 @@ def to_shap(estimator: Any) -> dict[str, Any]:
     Given no background data, shap weights a branch by its share of the tree's bag
     and works in float64. Given some, it rounds thresholds to float32, and writes
     new weights into the dictionary: export again for the next explainer.
+
+    A tree of over 32,767 nodes, more than shap can number, is handed over as several
+    smaller ones that have the same SHAP values in sum.
 
     Examples
     --------
@@ -87,7 +91,8 @@ def to_shap(estimator: Any) -> dict[str, Any]:
     children = on_splits(links)
     weights = np.zeros(len(tree))
     weights[leaves] = leaf_weights(trees)[1]
-    _sum_upwards(weights, children + node_start[tree, None], is_split, node_start[:-1])
+    joined = np.where(children >= 0, children + node_start[tree, None], -1)
+    sum_upwards(weights, joined, split_levels(joined, node_start[:-1]))
     votes = leaf_votes(trees, model.voting)
     values = np.zeros((len(tree), len(model.classes)))  # shap fills in the splits
     values[leaves[votes.leaf], votes.classes] = votes.shares / n_trees
@@ -100,11 +105,11 @@ def to_shap(estimator: Any) -> dict[str, Any]:
         "values": values,
         "node_sample_weight": weights,
     }
+    pieces = []
+    for first, stop in pairwise(node_start):
+        pieces += divide({name: array[first:stop] for name, array in nodes.items()})
     return {
-        "trees": [
-            {name: array[first:stop] for name, array in nodes.items()}
-            for first, stop in pairwise(node_start)
-        ],
+        "trees": pieces,
         "tree_output": "probability",
         "input_dtype": np.float64,
         "internal_dtype": np.float64,
@@ -139,15 +144,3 @@ def _in_users_units(thresholds: np.ndarray, encoding: Encoding) -> np.ndarray:
         within = encoding.encode(Column(middle)) <= thresholds
         low, high = np.where(within, middle, low), np.where(within, high, middle)
     return low
-
-
-def _sum_upwards(
-    weights: np.ndarray, children: np.ndarray, is_split: np.ndarray, roots: np.ndarray
-) -> None:
-    """Give each split the weight of its children, a level of all trees at a time."""
-    levels, nodes = [], roots
-    while len(splits := nodes[is_split[nodes]]):
-        levels.append(splits)
-        nodes = children[splits].ravel()
-    for splits in reversed(levels):
-        weights[splits] = weights[children[splits]].sum(axis=1)

@@ -125,6 +125,39 @@ def test_values_are_shapley_values_under_the_weights_of_the_bags(make_axis):
     assert_allclose(shap.TreeExplainer(exported).shap_values(row), expected, atol=1e-10)
 
 
+@pytest.mark.parametrize("n_background", [0, 20])
+def test_the_pieces_of_a_tree_have_its_values(make_axis, monkeypatch, n_background):
+    X, y = numbers()
+    model = make_axis(n_estimators=3, voting="soft").fit(X, y)
+
+    def explained():
+        exported = export.to_shap(model)
+        explainer = shap.TreeExplainer(exported, X[:20] if n_background else None)
+        sizes = [len(tree["features"]) for tree in exported["trees"]]
+        return max(sizes), explainer.shap_values(X[:40]), explainer.expected_value
+
+    size, values, base = explained()
+    monkeypatch.setattr("marginensemble.export._shap_pieces.MAX_NODES", 63)
+    piece_size, piece_values, piece_base = explained()
+    assert piece_size <= 63 < size
+    assert_allclose(piece_values, values, atol=1e-6 if n_background else 1e-12)
+    assert_allclose(piece_base, base, atol=1e-12)
+    monkeypatch.setattr("marginensemble.export._shap_pieces.MAX_NODES", 9)
+    with pytest.raises(ValueError, match=r"deep.*max_depth"):
+        export.to_shap(model)
+
+
+def test_a_tree_with_more_nodes_than_shap_can_number_adds_up():
+    rng = np.random.default_rng(1)
+    X, y = rng.integers(500, size=(40_000, 3)), rng.integers(8, size=40_000)
+    model = MarginForestClassifier(1, styles="random", n_subspaces=1, random_state=0)
+    exported = export.to_shap(model.fit(X, y))
+    # A failure here is kinder than the crash that would follow.
+    assert len(exported["trees"]) > 1
+    assert all(len(tree["features"]) < 2**15 for tree in exported["trees"])
+    assert_adds_up(model, X[:10].astype(float), X[10:20].astype(float), tolerance=1e-6)
+
+
 def test_oblique_splits_are_refused_with_both_remedies():
     model = MarginForestClassifier(5, styles="oblique").fit(*numbers())
     with pytest.raises(ValueError, match=r"oblique.*styles=.*KernelExplainer"):
