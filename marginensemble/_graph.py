@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from ._extras import require
 
-OPSETS = {"": 18, "ai.onnx.ml": 4}
+OPSETS = {"": 18, "ai.onnx.ml": 5}
 MAX_BYTES = 2**31 - 2**24  # protobuf's limit, less room for the nodes
 
 
@@ -20,6 +20,12 @@ class Port(NamedTuple):
     dtype: DTypeLike
     shape: Sequence[int | str | None]
     doc: str = ""
+
+
+def narrowed(integers: np.ndarray) -> np.ndarray:
+    """Return integers in the smallest signed type that holds them."""
+    farthest = min(int(integers.min(initial=0)), ~int(integers.max(initial=0)))
+    return integers.astype(np.min_scalar_type(farthest))
 
 
 class Graph:
@@ -35,19 +41,22 @@ class Graph:
         self._onnx = require("onnx", "onnx")
         self._names = (n for i in count() if (n := f"v{i}") not in reserved)
         self._nodes: list[Any] = []
+        self._first_nodes: list[Any] = []
         self._constants: dict[str, np.ndarray] = {}
         self._n_bytes = 0
 
     def __call__(
         self, operator: str, *inputs: Any, name: str = "", **attributes: Any
     ) -> str:
-        """Add a node and name its output. An input that is no name is a constant."""
+        """Add a node and name its output. An input that is no name is a constant.
+
+        An attribute may be a scalar, an array or a list of integers.
+        """
         name = name or next(self._names)
         names = [x if isinstance(x, str) else self.constant(x) for x in inputs]
-        for key, value in attributes.items():
-            if isinstance(value, np.ndarray):
-                attributes[key] = self._onnx.numpy_helper.from_array(self._count(value))
-        node = self._onnx.helper.make_node(operator, names, [name], **attributes)
+        domain = attributes.pop("domain", None)
+        node = self._onnx.helper.make_node(operator, names, [name], domain=domain)
+        node.attribute.extend(self._attribute(*item) for item in attributes.items())
         self._nodes.append(node)
         return name
 
@@ -58,6 +67,20 @@ class Graph:
             array = array.astype(np.int64)
         self._constants[name] = self._count(array)
         return name
+
+    def compact_constant(self, integers: np.ndarray, dtype: DTypeLike) -> str:
+        """Store integers in their smallest type. The runtime widens them on loading."""
+        name, stored = next(self._names), self.constant(narrowed(integers))
+        # Outside any loop, it is converted once even by a runtime that folds nothing.
+        self._first_nodes.append(
+            self._onnx.helper.make_node("Cast", [stored], [name], to=self._type(dtype))
+        )
+        return name
+
+    def repeat(self, row: np.ndarray, like: str) -> str:
+        """Return a matrix that has this row once for each row of another."""
+        shape = self("Concat", self("Shape", like, end=1), [len(row)], axis=0)
+        return self("Expand", row, shape)
 
     def cast(self, value: str, dtype: DTypeLike) -> str:
         """Convert a value to another element type."""
@@ -85,9 +108,33 @@ class Graph:
         outer.append(self._onnx.helper.make_node("Loop", arguments, names, body=body))
         return names
 
+    def by_blocks(
+        self, matrix: str, most_rows: int, transform: Callable[[str], Port]
+    ) -> str:
+        """Transform a matrix a block of rows at a time, which bounds the memory.
+
+        `transform` describes a matrix with as many rows, and a known number of columns.
+        """
+        # Blocks must be of one size to be stacked, so the last may repeat the last row.
+        n_rows = self("Shape", matrix, end=1)
+        last = self("Sub", self("Squeeze", n_rows), 1)
+        n_blocks = self("Max", self("Add", self("Div", last, max(most_rows, 1)), 1), 1)
+        size = self("Div", self("Add", last, n_blocks), n_blocks)
+        places = self("Range", 0, size, 1)
+        results: list[Port] = []
+
+        def turn(index: str) -> tuple[str, list[Port]]:
+            rows = self("Min", self("Add", places, self("Mul", index, size)), last)
+            results.append(transform(self("Gather", matrix, rows)))
+            return self("Identity", True), results
+
+        (blocks,) = self.loop(n_blocks, [], turn)
+        stacked = self("Reshape", blocks, [-1, results[0].shape[1]])
+        return self("Slice", stacked, [0], n_rows)
+
     def model(self, name: str, inputs: list[Port], outputs: list[Port]) -> Any:
         """Return the finished ``ModelProto``."""
-        helper = self._onnx.helper
+        helper, self._nodes = self._onnx.helper, self._first_nodes + self._nodes
         opsets = [helper.make_opsetid(*opset) for opset in OPSETS.items()]
         model = helper.make_model(
             self._graph(name, inputs, outputs),
@@ -115,14 +162,28 @@ class Graph:
     def _type(self, dtype: DTypeLike) -> int:
         return self._onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
 
+    def _attribute(self, key: str, value: Any) -> Any:
+        kind = None
+        if isinstance(value, np.ndarray):
+            value = self._onnx.numpy_helper.from_array(self._count(value))
+        elif isinstance(value, list):
+            kind = self._onnx.AttributeProto.INTS  # spares a slow look at every item
+        attribute = self._onnx.helper.make_attribute(key, value, attr_type=kind)
+        if kind is not None:
+            self._reserve(attribute.ByteSize())
+        return attribute
+
     def _count(self, array: np.ndarray) -> np.ndarray:
-        self._n_bytes += array.nbytes
+        self._reserve(array.nbytes)
         if array.dtype == object:
-            self._n_bytes += sum(len(text.encode()) for text in array.flat)
+            self._reserve(sum(len(text.encode()) for text in array.flat))
+        return array
+
+    def _reserve(self, n_bytes: int) -> None:
+        self._n_bytes += n_bytes
         if self._n_bytes > MAX_BYTES:
             raise ValueError(
                 "The model would exceed the 2 GB that an ONNX file can hold. Keep "
                 "fewer members with prune, or fit smaller trees with min_samples_leaf "
                 "or max_samples."
             )
-        return array
