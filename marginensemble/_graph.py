@@ -116,10 +116,11 @@ class Graph:
         `transform` describes a matrix with as many rows, and a known number of columns.
         """
         # Blocks must be of one size to be stacked, so the last may repeat the last row.
-        n_rows = self("Shape", matrix, end=1)
+        # No rows make no block, since some runtimes' operators crash on an empty one.
+        n_rows, most_rows = self("Shape", matrix, end=1), max(most_rows, 1)
         last = self("Sub", self("Squeeze", n_rows), 1)
-        n_blocks = self("Max", self("Add", self("Div", last, max(most_rows, 1)), 1), 1)
-        size = self("Div", self("Add", last, n_blocks), n_blocks)
+        n_blocks = self("Div", self("Add", last, most_rows), most_rows)
+        size = self("Div", self("Add", last, n_blocks), self("Max", n_blocks, 1))
         places = self("Range", 0, size, 1)
         results: list[Port] = []
 
