@@ -134,6 +134,7 @@ def test_axis_aligned_and_small_trees_are_all_in_tree_operators(styles):
 
 
 def test_the_reference_implementation_of_onnx_agrees():
+    pytest.importorskip("onnx", "1.24")  # that of 1.17 cannot gather from a transpose
     X, y = table(200)
     model = MarginForestClassifier(5, n_subspaces=5, random_state=0).fit(X, y)
     evaluator = ReferenceEvaluator(export.to_onnx(model))
