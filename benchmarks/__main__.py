@@ -13,7 +13,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import accuracy, interfaces, scale, table3
+from benchmarks import accuracy, interfaces, reading, scale, table3
 from benchmarks.datasets import loaders
 from benchmarks.report import Run, note
 
@@ -23,6 +23,7 @@ SUITES = {
     "accuracy": accuracy,
     "scale": scale,
     "interfaces": interfaces,
+    "reading": reading,
 }
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -86,8 +87,8 @@ def _parse(argv: list[str] | None) -> dict:
 def _sets(suite: str, data: Path | None) -> list[str]:
     if suite == "scale":
         return list(scale.cases(data))
-    if suite == "interfaces":
-        return list(interfaces.SETS)
+    if suite in ("interfaces", "reading"):
+        return list(SUITES[suite].SETS)
     collections = accuracy.COLLECTIONS if suite == "accuracy" else ["paper"]
     return [name for collection in collections for name in loaders(collection, data)]
 

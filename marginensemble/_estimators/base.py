@@ -72,6 +72,11 @@ class BaseClassifier(ClassifierMixin, SavedEstimator):
         """Each column's share of the fall in impurity, as a mean over the members."""
         return self._fitted_model().committee.importances()
 
+    @property
+    def feature_kinds_(self) -> np.ndarray:
+        """How each column was read, such as ``"number"``, or ``"unused"``."""
+        return self._fitted_model().schema.kinds
+
     def _fitted_model(self) -> Model:
         if not self.__sklearn_is_fitted__():  # quicker than the check, for single rows
             check_is_fitted(self)

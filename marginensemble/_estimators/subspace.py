@@ -86,6 +86,9 @@ class MarginSubspaceClassifier(BaseMarginBagging):
         The labels.
     n_features_in_ : int
         The number of columns seen in ``fit``.
+    feature_kinds_ : ndarray of shape (n_features_in_,)
+        How each column was read: ``"number"``, ``"category"``, ``"ordinal"``,
+        ``"datetime"``, ``"duration"``, or ``"unused"`` if it tells no rows apart.
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if all were strings.
     subspaces_ : list of ndarray

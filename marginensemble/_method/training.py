@@ -9,6 +9,8 @@ from .._members.rows import Rows
 from .._table import (
     Matrix,
     Schema,
+    check_rows,
+    check_spelling,
     read_class_weight,
     read_groups,
     read_labels,
@@ -39,7 +41,9 @@ class TrainingData:
 
     def dependence(self) -> list[str]:
         """Say what, if anything, makes members depend on more than a uniform bag."""
-        origins = (encoding.origin for encoding in self.schema.encodings.values())
+        # An ordinal's order comes from its dtype, not from the rows.
+        rules = self.schema.encodings.values()
+        origins = (r.origin or r.kind in ("datetime", "duration") for r in rules)
         # Sample weights can cancel out of the members and still leave bags thinned.
         weighting = (self.eligible, self.rows.member_weights(), self.rows.survival())
         reasons = {
@@ -60,7 +64,9 @@ def read_training_data(
     categorical_features: Any,
 ) -> TrainingData:
     """Check and encode the arguments of ``fit``. Rows of no weight teach nothing."""
+    check_rows(X, y=y, sample_weight=sample_weight, groups=groups)
     classes, y = read_labels(y)
+    check_spelling(classes)
     sample_weight = read_sample_weight(sample_weight, len(y))
     class_weight = read_class_weight(class_weight, classes, y, sample_weight)
     keep = np.ones(len(y), dtype=bool)

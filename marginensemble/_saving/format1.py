@@ -4,11 +4,17 @@ Its files name private classes in modules that are gone. Stand-ins for those mod
 let a file load as bare attributes, which `migrate` turns into a state of format 2.
 """
 
+import json
 import sys
 from types import ModuleType
 from typing import Any
 
 import numpy as np
+
+from .._table import OTHER, Encoding, Schema
+from .._table.encoding import Empty, Number
+from .._table.levels import Category, what_is_held
+from .._table.times import Time
 
 _ESTIMATOR_MODULES = {
     "MarginForestClassifier": "_forest",
@@ -93,7 +99,7 @@ def _model(state: dict[str, Any]) -> dict[str, Any]:
         }
     return {
         "classes": state["classes_"],
-        "schema": _schema(schema),
+        "schema": _schema(schema, state["committee_"]),
         "committee": [{"weight": 1.0} | _block(state.pop("committee_"), schema)],
         "voting": state.pop("voting_"),
         "spaces": {
@@ -110,13 +116,40 @@ def _model(state: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _schema(schema: Any) -> dict[str, Any]:
-    return {
-        "names": None if schema.names is None else schema.names.tolist(),
-        "encodings": [[j, vars(encoding)] for j, encoding in schema.encodings.items()],
-        "n_levels": schema.n_levels,
-        "unusable": np.flatnonzero(~schema.usable),
-    }
+def _schema(schema: Any, committee: Any) -> dict[str, Any]:
+    rules: dict[int, Encoding] = {}
+    for column, old in schema.encodings.items():
+        if old.kind == "category":
+            levels = json.loads(old.levels)
+            # The rare values that were pooled are not saved. Any of them may be a
+            # number, or another spelling of a level, and must still count as OTHER.
+            pooled = _may_have_pooled(schema, committee, column)
+            holds = what_is_held(levels, 0 if pooled else len(levels))
+            holds = holds if levels else "text"
+            rules[column] = Category(levels=levels, holds=holds, literal=pooled)
+        elif old.kind in ("datetime", "duration"):
+            rules[column] = Time(old.kind, old.origin)
+        else:
+            rules[column] = (
+                Empty() if old.kind == "empty" else Number(origin=old.origin)
+            )
+    unusable = np.flatnonzero(~schema.usable).tolist()
+    return Schema(schema.n_features, schema.names, rules, unusable, []).to_state()
+
+
+def _may_have_pooled(schema: Any, committee: Any, column: int) -> bool:
+    """Tell whether a training row may have been OTHER, which else has code zero."""
+    if committee.models is None:
+        start = schema.n_levels[:column].sum()
+        codes = committee.trees.codes[:, start : start + schema.n_levels[column]]
+    else:
+        codes = [
+            of_levels
+            for model in committee.models
+            for place, of_levels in model.codes.items()
+            if model.columns[place] == column
+        ]
+    return not np.any(codes) or any(of_levels[OTHER] for of_levels in codes)
 
 
 def _block(committee: Any, schema: Any) -> dict[str, Any]:

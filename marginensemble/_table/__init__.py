@@ -1,15 +1,15 @@
 """The one place where users' tables, labels, weights and groups are read.
 
-A table goes through three stages. ``tables`` hides which library made it and
-hands out one block of numbers plus the remaining columns; ``inference`` decides
-what each of those holds; ``encoding`` turns it into floats. ``schema`` keeps
-the decisions, so that rows met later are encoded in the same way.
+``tables`` and ``columns`` hide which container a table came in. At fit,
+``inference`` decides what each column holds, and ``encoding``, ``levels`` or
+``times`` learns the rule that turns it into floats. ``schema`` keeps the rules
+and applies them to later rows, about which nothing is guessed.
 """
 
-from .checksum import digest
-from .encoding import FIRST_LEVEL, MISSING, OTHER, Encoding
-from .labels import label_indices, read_groups, read_labels
-from .matrix import Matrix
+from .encoding import Encoding
+from .labels import check_rows, check_spelling, label_indices, read_groups, read_labels
+from .levels import FIRST_LEVEL, MISSING, OTHER
+from .matrix import Matrix, digest
 from .schema import Schema, read_table
 from .weighting import read_class_weight, read_sample_weight
 
@@ -20,6 +20,8 @@ __all__ = [
     "Encoding",
     "Matrix",
     "Schema",
+    "check_rows",
+    "check_spelling",
     "digest",
     "label_indices",
     "read_class_weight",

@@ -1,14 +1,14 @@
-"""One column of values, whichever library it came from."""
+"""One column of values, whichever container it came from."""
 
-import sys
 from dataclasses import dataclass
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
-from .cells import EXACT_INTEGERS, CellTypeError
+from .cells import EXACT_INTEGERS, NARROW_FLOATS, CellTypeError
 
-_PLAIN_NUMBERS = {float, int, bool, type(None), np.float64, np.float32}
+_PLAIN_NUMBERS = {float, int, bool, type(None), np.float64, np.int64}
 
 
 @dataclass(slots=True)
@@ -22,32 +22,36 @@ class Column:
     """Array of numbers or times, one for each row, or list of distinct objects."""
     index: np.ndarray | None = None
     """Position of each row's value in the list; -1 is a missing value."""
-    declared: bool = False
-    """Whether the user asked for categories."""
+    categorical: bool = False
+    """Whether the column's dtype says that it holds categories."""
+    ordered: bool = False
+    """Whether the list is in an order that the user has declared."""
+    zoned: bool = False
+    """Whether an array of datetimes had a time zone. It is then in UTC."""
 
     def factorised(self) -> tuple[list[Any], np.ndarray]:
         """Give the distinct values and each row's position among them."""
         if self.index is not None:
             return self.values, self.index
         distinct, index = np.unique(self.values, return_inverse=True)
-        times = distinct.dtype.kind in "mM"
-        return list(distinct) if times else distinct.tolist(), index
+        return _as_list(distinct), index
+
+    def by_row(self, floats: np.ndarray) -> np.ndarray:
+        """Turn a float for each of `values` into one for each row."""
+        return floats if self.index is None else np.append(floats, np.nan)[self.index]
+
+    def is_float32(self) -> bool:
+        """Tell whether some value is a float of fewer than 64 bits."""
+        if self.index is None:
+            return self.values.dtype.type in NARROW_FLOATS
+        return any(type(value) in NARROW_FLOATS for value in self.values)
 
 
 def count_rows(index: np.ndarray, n_values: int, keep: np.ndarray | None) -> list[int]:
     """Count the kept rows of each distinct value, and last those that have none."""
     kept = index if keep is None else index[keep]
-    counts = np.bincount(kept + 1, minlength=n_values + 1).tolist()
-    counts.append(counts.pop(0))
-    return counts
-
-
-def is_instance(value: object, library: str, *types: str) -> bool:
-    """Test for a type of a library without importing that library."""
-    module = sys.modules.get(library)
-    return module is not None and any(
-        isinstance(value, getattr(module, name, ())) for name in types
-    )
+    missing, *counts = np.bincount(kept + 1, minlength=n_values + 1).tolist()
+    return [*counts, missing]
 
 
 def as_array(data: Any) -> np.ndarray:
@@ -62,16 +66,22 @@ def as_array(data: Any) -> np.ndarray:
     cells = first if isinstance(first, list | tuple) else [first]
     if not any(isinstance(cell, str) for cell in cells):
         array = np.asarray(data)
-        if array.dtype.kind not in "USf" or _is_exact(array):
+        if array.dtype.kind not in "US" and _is_exact(array):
             return array
     return np.array(data, dtype=object)
 
 
 def _is_exact(array: np.ndarray) -> bool:
-    """Tell whether these are floats of which none can be a rounded integer."""
-    if array.dtype.kind != "f" or array.itemsize < 8:
-        return array.dtype.kind == "f"
+    """Tell whether no value of an array can be an integer that was rounded."""
+    if array.dtype != np.float64:
+        return True
     return bool(np.isinf(array[np.abs(array) >= EXACT_INTEGERS]).all())
+
+
+def _as_list(array: np.ndarray) -> list[Any]:
+    """List an array's values. Times and float32 would lose their type in `tolist`."""
+    keeps_type = array.dtype.kind in "mM" or array.dtype.type in NARROW_FLOATS
+    return list(array) if keeps_type else array.tolist()
 
 
 def factorise(cells: list[Any]) -> tuple[list[Any], np.ndarray]:
@@ -85,17 +95,17 @@ def factorise(cells: list[Any]) -> tuple[list[Any], np.ndarray]:
     return distinct, np.fromiter(map(position.__getitem__, cells), np.intp, len(cells))
 
 
-def from_list(cells: list[Any], declared: bool = False) -> Column:
-    """Read a list of Python objects as a feature."""
+def from_list(cells: list[Any]) -> Column:
+    """Read a list of Python objects."""
     if type(cells[0]) in _PLAIN_NUMBERS and set(map(type, cells)) <= _PLAIN_NUMBERS:
         numbers = np.array(cells, dtype=np.float64)
         if _is_exact(numbers):
-            return Column(numbers, declared=declared)
-    return Column(*factorise(cells), declared)
+            return Column(numbers)
+    return Column(*factorise(cells))
 
 
 def from_array(array: np.ndarray) -> Column:
-    """Read a one-dimensional array as a feature."""
+    """Read a one-dimensional array."""
     if array.dtype.kind in "biufmM":
         return Column(array)
     if array.dtype.kind == "S":
@@ -103,34 +113,52 @@ def from_array(array: np.ndarray) -> Column:
     return from_list(array.tolist())
 
 
-def from_pandas(series: Any) -> Column:
-    """Read a pandas series as a feature."""
+def from_series(series: nw.Series) -> Column:
+    """Read a column of a data frame."""
+    native = series.to_native()
+    if in_pandas := series.implementation.is_pandas_like():
+        if isinstance(native.dtype, np.dtype):
+            return from_array(native.to_numpy())
+        if hasattr(native.dtype, "pyarrow_dtype"):
+            arrow = native.array.__arrow_array__()
+            return from_series(nw.from_native(arrow, series_only=True))
     dtype = series.dtype
-    if isinstance(dtype, np.dtype):
-        return from_array(series.to_numpy())
-    array = series.array
-    name = dtype.name
-    if name == "category":
-        return Column(dtype.categories.tolist(), array.codes.astype(np.intp), True)
-    if name.startswith("period"):
-        return Column(array.to_timestamp().to_numpy())
-    if name.startswith("datetime64"):
-        return Column(array.tz_convert(None).to_numpy())
-    if dtype.kind in "mM" and name.endswith("[pyarrow]"):
-        return from_array(np.asarray(array.__arrow_array__()))
-    if dtype.kind in "iu" and not series.hasnans:
-        return Column(series.to_numpy(np.dtype(f"{dtype.kind}8")))
-    if dtype.type is not str and dtype.kind not in "iu":
-        cells = array.to_numpy(dtype=object, na_value=None).tolist()
-        return from_list(cells, declared=name.startswith("dictionary"))
-    index, distinct = array.factorize()
-    return Column(np.asarray(distinct, dtype=object).tolist(), index)
+    if dtype in (nw.Categorical, nw.Enum):
+        return _from_categories(series)
+    if dtype in (nw.Datetime, nw.Date, nw.Duration) or dtype.is_float():
+        zoned = getattr(dtype, "time_zone", None) is not None
+        return Column(series.to_numpy(), zoned=zoned)
+    if dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128):
+        numbers = series.to_numpy()
+        if numbers.dtype.kind != "f":
+            return Column(numbers)
+        if _is_exact(numbers):
+            return Column(numbers.astype(np.float64))
+    if in_pandas:  # narwhals has no call as quick as this one
+        index, distinct = native.array.factorize()
+        return Column(_as_list(np.asarray(distinct)), index)
+    if dtype == nw.String:
+        texts = series.fill_null("")
+        distinct = texts.unique(maintain_order=True).to_list()
+        places = list(range(len(distinct)))
+        index = texts.replace_strict(distinct, places, return_dtype=nw.Int32).to_numpy()
+        if series.null_count():
+            index = np.where(series.is_null().to_numpy(), -1, index)
+        return Column(distinct, index)
+    return from_list(series.to_list())
 
 
-def from_polars(series: Any) -> Column:
-    """Read a polars series as a feature."""
-    name = type(series.dtype).__name__
-    exact = name in ("Int64", "UInt64") and not series.null_count()
-    if exact or name in ("Date", "Datetime", "Duration"):
-        return Column(series.to_numpy())
-    return from_list(series.to_list(), declared=name in ("Categorical", "Enum"))
+def _from_categories(series: nw.Series) -> Column:
+    """Read a categorical dtype, whose codes narwhals does not give."""
+    native = series.to_native()
+    if series.implementation.is_pandas_like():
+        levels, index = native.dtype.categories, native.array.codes
+        narrow = levels.dtype.type in NARROW_FLOATS
+        levels = list(levels.to_numpy()) if narrow else levels.tolist()
+        return Column(levels, index.astype(np.intp), True, bool(native.dtype.ordered))
+    if series.implementation.is_pyarrow():
+        whole = native.combine_chunks()
+        index = whole.indices.cast("int64").fill_null(-1).to_numpy()
+        return Column(whole.dictionary.to_pylist(), index, True, whole.type.ordered)
+    # A polars Enum lists its levels in some order whether or not that means anything.
+    return Column(*from_series(series.cast(nw.String)).factorised(), categorical=True)

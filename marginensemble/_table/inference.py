@@ -1,21 +1,38 @@
-"""Deciding what a column of text or objects holds.
+"""Deciding at fit what a column holds, and learning its rule.
 
-The danger is a measurement that reached us as text: read as categories, it
-would lose its order and most of its values without anyone noticing.
+The danger is a measurement that reached us as text: read as categories, it would lose
+its order and most of its values without anyone noticing.
 """
 
 import re
 import warnings
+from itertools import chain, compress
 from typing import Any
 
-from .cells import DATE, DURATION, NUMBER, CellError, Kind, is_void, kind_of
+import numpy as np
 
-FEW_LEVELS = 16  # so few values are harmless as categories, and all are kept
-MANY_LEVELS = 100  # more integer codes than this may well be a measurement
+from .cells import (
+    KEEP_AS_CATEGORIES,
+    NUMBER,
+    CellError,
+    find_twins,
+    is_void,
+    kind_of_type,
+    tidy,
+)
+from .columns import Column, count_rows
+from .dates import is_date, read_duration, settle_order
+from .encoding import Empty, Encoding, Number
+from .levels import FEW_LEVELS, Category, Ordinal
+from .times import TIME_KINDS, Time
+
+_MANY_LEVELS = 100  # more integer codes than this may well be a measurement
 _FEW_UNITS = 3  # more suffixes than this make codes, such as seat numbers
+_SAMPLE = 200  # so many values are enough to tell dates from other text
 
 _DIGIT = re.compile(r"\d")
-_CLEAN_INTEGER = re.compile(r"-?\d+")
+_INTEGER = re.compile(r"-?\d+")
+_LEADING_ZERO = re.compile(r"\b0\d")
 _FRACTION = re.compile(r"\d[.,]\d")
 _SIGN = r"[-+\u2212\u2013]?"
 _CURRENCY = r"(?:[A-Z]{0,2}[$\xa2-\xa5\u20a0-\u20bf]|USD|EUR|GBP|CHF|JPY|INR|Rs\.?|kr)"
@@ -29,120 +46,199 @@ _DRESSED_NUMBER = re.compile(
     """,
     re.VERBOSE,
 )
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_LOCAL_DATE = re.compile(
-    rf"""
-    (?:[a-z]{{3,9}},?\s)?  # the day of the week
-    (?: \d\d?[-/]\d\d?[-/]\d\d(?:\d\d)? | \d\d?\.\s?\d\d?\.\s?\d{{4}}
-      | \d\d\.\d\d\.\d\d | \d{{4}}[-/.]\d\d?[-/.]\d\d?
-      | \d\d?(?:st|nd|rd|th|\.)?[-/\s]?{_MONTH}[-/,\s]*\d{{2,4}}
-      | {_MONTH}[-/\s]\d\d?(?:st|nd|rd|th)?[-/,\s]+\d{{2,4}} )
-    (?:[,\sT].*)?
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
-_KEEP_AS_CATEGORIES = (
-    "If the values are categories, list the column in categorical_features or give "
-    "it a category dtype."
+_DATE_OR_CODE = re.compile(r"(?:\d\d?[-. ]|\d{4}\.)\d\d?[-. ]\d\d?")
+_TICKETS = re.compile(r"(\D+-)\d\d( \1\d\d)*")  # DEC-17 DEC-18, all of one "month"
+_UNREAD_DATE = re.compile(
+    r"\d\d?\W+\w{1,10}\W+(?:19|20)\d\d\b|(?:19|20)\d\d[-/]\d\d[-/]\d\d(?![-/\d])"
 )
 
 
-def infer_kind(values: list[Any], n_rows: int, in_frame: bool, title: str) -> Kind:
-    """Choose the kind of a column from its distinct values.
+def learn_column(
+    column: Column, declared: bool, keep: np.ndarray | None, typed: bool, title: str
+) -> tuple[Encoding, np.ndarray]:
+    """Learn a column's rule from the kept rows, and encode every row.
 
-    Parameters
-    ----------
-    values : list
-        The distinct values.
-    n_rows : int
-        How many rows hold them.
-    in_frame : bool
-        Whether the column is a data frame's. There text is a choice of dtype,
-        while an array of text has no other way to hold numbers.
-    title : str
-        The column's name in a warning.
+    ``declared`` says that ``categorical_features`` lists the column, ``typed`` is the
+    table's attribute, and ``title`` names the column in a warning.
     """
-    all_text = set(map(type, values)) == {str}
-    if all_text and not _DIGIT.search("".join(values)) and not is_void(values[0]):
-        return "category"
+    rule: Encoding
+    if column.ordered and not declared:
+        rule = Ordinal.from_order(column.values)
+    elif column.index is None and not declared:
+        kept = np.ones(len(column.values), dtype=bool) if keep is None else keep
+        times = TIME_KINDS.get(column.values.dtype.kind)
+        if times and not np.isnat(column.values[kept]).all():
+            return Time.learn(times, column, kept)
+        rule = Empty() if times else Number.learn(column.values[kept])
+    else:
+        values, index = column.factorised()
+        counts = count_rows(index, len(values), keep)
+        present, kind = list(compress(values, counts)), "category"
+        if inferred := not (declared or column.categorical):
+            kind = _infer_kind(present, sum(counts[:-1]), typed, title)
+        if kind == "category":
+            rule, codes = Category.learn(values, counts)
+            if inferred and (twins := find_twins(rule.levels, tidy)):
+                warnings.warn(
+                    f"{title} has the levels {twins}, which differ only in spaces or "
+                    "Unicode form. If they are one level, spell it one way; if not, "
+                    "list the column in categorical_features.",
+                    UserWarning,
+                    stacklevel=2,
+                )
+            return rule, np.array(codes, dtype=np.float64)[index]
+        if kind in TIME_KINDS.values():
+            return Time.learn(kind, column, np.array(counts[:-1]) > 0)
+        rule = Empty() if kind == "empty" else Number.learn(present)
+    return rule, rule.encode(column)
+
+
+def _infer_kind(values: list[Any], n_rows: int, typed: bool, title: str) -> str:
+    """Choose the kind of a column from the distinct values of `n_rows` rows."""
     values = [value for value in values if not is_void(value)]
     if not values:
         return "empty"
-    kind = kind_of(values[0])
-    if kind == "category" or any(kind_of(value) != kind for value in values):
-        _check_categories([str(value).strip() for value in values], n_rows, title)
-        return "category"
-    if in_frame and all(
-        isinstance(value, str) and _CLEAN_INTEGER.fullmatch(value) for value in values
-    ):
-        if len(values) > MANY_LEVELS:
-            warnings.warn(
-                f"{title} holds {len(values):,} different integers as text, such as "
-                f"{values[0]!r}, and is read as categories. If it is a measurement, "
-                "convert it to numbers (pandas.to_numeric, or cast in polars). "
-                + _KEEP_AS_CATEGORIES,
-                UserWarning,
-                stacklevel=2,
+    sample = values[:: 1 + len(values) // _SAMPLE]
+    kinds = list(map(_kind_of, sample))
+    if set(kinds) == {"number"} and all(_kind_of(v) == "number" for v in values):
+        return "category" if _are_integer_codes(values, typed, title) else "number"
+    dates = [
+        value.strip()
+        for value, kind in zip(sample, kinds, strict=True)
+        if kind == "datetime" and isinstance(value, str)
+    ]
+    if dates and _are_codes(dates):
+        kinds = ["category"] * len(sample)
+    if len(set(kinds)) == 1 and kinds[0] in TIME_KINDS.values():
+        return kinds[0]
+    hardly_repeats = len(values) > 5 and 2 * len(values) > n_rows
+    if hardly_repeats or len(values) > FEW_LEVELS:
+        _check_numbers([str(value).strip() for value in values])
+        texts = [str(value).strip() for value in sample]
+        _check_times(texts, kinds, title)
+        if hardly_repeats and 2 * sum(map(_is_sentence, texts)) > len(texts):
+            _warn(
+                f"{title} holds free text, such as {texts[0][:60]!r}, which as "
+                "categories says next to nothing. Turn it into features first, for "
+                "example with TfidfVectorizer in a ColumnTransformer, or drop it."
             )
-        return "category"
-    return kind
+    return "category"
 
 
-def _check_categories(texts: list[str], n_rows: int, title: str) -> None:
-    """Speak up if what would become categories looks like numbers or dates."""
-    hardly_repeats = len(texts) > 5 and 2 * len(texts) > n_rows
-    if len(texts) <= FEW_LEVELS and not hardly_repeats:
-        return
-    if (strays := _strays(texts, _DRESSED_NUMBER)) is not None:
-        _check_numbers(texts, strays)
-    elif strays := _strays(texts, DATE) or _strays(texts, DURATION):
-        raise CellError(
-            f"holds dates or times, but also the text {strays[0]!r}. Mark missing "
-            "values when reading (na_values= in pandas.read_csv, null_values= in "
-            "polars.read_csv), or convert the column with pandas.to_datetime. "
-            + _KEEP_AS_CATEGORIES
+def _kind_of(value: Any) -> str:
+    """Say what a value that is not missing is, or spells."""
+    if not isinstance(value, str):
+        return kind_of_type(value)
+    if not _DIGIT.search(value) or NUMBER.fullmatch(value):
+        return "number" if NUMBER.fullmatch(value) else "category"
+    if read_duration(value):
+        return "duration"
+    return "datetime" if is_date(value) else "category"
+
+
+def _are_integer_codes(values: list[Any], typed: bool, title: str) -> bool:
+    """Tell postcodes and the like, which are text on purpose, from measurements."""
+    if not all(isinstance(v, str) and _INTEGER.fullmatch(v.strip()) for v in values):
+        return False
+    if any(map(_LEADING_ZERO.search, values)):
+        return True
+    if not (typed and all(map(_INTEGER.fullmatch, values))):
+        return False
+    if len(values) > _MANY_LEVELS:
+        _warn(
+            f"{title} holds {len(values):,} different integers as text, such as "
+            f"{values[0]!r}, and is read as categories. If it is a measurement, "
+            "convert it to numbers (pandas.to_numeric, or cast in polars)."
         )
-    elif _strays(texts, _LOCAL_DATE) is not None:
-        warnings.warn(
-            f"{title} looks like dates, such as "
-            f"{next(filter(_LOCAL_DATE.fullmatch, texts))!r}, but not in the "
-            "form 2024-12-31, so it is read as categories, which have no order. "
-            "Convert it with pandas.to_datetime(column, format=...) or polars' "
-            "str.to_date. " + _KEEP_AS_CATEGORIES,
-            UserWarning,
-            stacklevel=2,
+    return True
+
+
+def _are_codes(dates: list[str]) -> bool:
+    """Tell whether texts that each could be a date are better taken as codes."""
+    if len(dates) > 1 and all(map(_is_season, dates)):
+        return True
+    if any(re.fullmatch(r"\d{4}-\d", date) for date in dates):  # a year's cases
+        return True
+    if len(dates) > FEW_LEVELS and _TICKETS.fullmatch(" ".join(dates)):
+        return True
+    if not all(map(_DATE_OR_CODE.fullmatch, dates)):
+        return False
+    # Version numbers are not padded with zeros, and do not start as variously as days.
+    fields = [re.split(r"\D", date) for date in dates]
+    numbers = set(chain.from_iterable(fields))
+    if min(map(len, numbers)) < 2 or min(numbers) > "09":
+        places = (0,) if "." in dates[0] else (0, 1)
+        return all(len({row[i] for row in fields}) <= FEW_LEVELS for i in places)
+    try:
+        settle_order(dates)
+    except CellError:
+        return len(dates) <= FEW_LEVELS
+    return False
+
+
+def _is_season(text: str) -> bool:
+    """Tell whether text such as 2010-11 names a year and the next."""
+    match = re.fullmatch(r"(\d{4})[-/](\d\d)", text)
+    return match is not None and (int(match[1]) + 1) % 100 == int(match[2])
+
+
+def _is_sentence(text: str) -> bool:
+    words = text.split()
+    return len(words) > 7 or sum(map(str.islower, words)) > 2 or "\u3002" in text
+
+
+def _few_strays(n_values: int) -> int:
+    """Give how many values may be out of place in a column that has a kind."""
+    return min(5 + n_values // 10, n_values // 3)
+
+
+def _check_times(texts: list[str], kinds: list[str], title: str) -> None:
+    """Speak up if what would become categories looks like dates or times."""
+    for kind in TIME_KINDS.values():
+        strays = [text for text, k in zip(texts, kinds, strict=True) if k != kind]
+        if len(strays) <= _few_strays(len(texts)):
+            raise CellError(
+                f"holds dates or times, but also the text {strays[0]!r}. Mark missing "
+                "values when reading (na_values= in pandas.read_csv, null_values= in "
+                "polars.read_csv), or convert the column with pandas.to_datetime. "
+                + KEEP_AS_CATEGORIES
+            )
+    unread = [
+        text
+        for text, kind in zip(texts, kinds, strict=True)
+        if kind != "datetime" and _UNREAD_DATE.match(text)
+    ]
+    if unread and len(unread) + kinds.count("datetime") > 0.9 * len(texts):
+        _warn(
+            f"{title} looks like dates, but {unread[0]!r} cannot be read as one for "
+            "certain, so it is read as categories, which have no order. Convert it "
+            "with pandas.to_datetime(column, format=...) or polars' str.to_datetime."
         )
 
 
-def _strays(texts: list[str], pattern: re.Pattern[str]) -> list[str] | None:
-    """List the texts that do not match, or give None if they are not a few."""
-    allowed = min(5 + len(texts) // 10, len(texts) // 3)
-    strays = []
+def _check_numbers(texts: list[str]) -> None:
+    """Refuse a column of mostly numbers, unless the rest show them to be codes."""
+    matches, strays, allowed = [], [], _few_strays(len(texts))
     for text in texts:
-        if not pattern.fullmatch(text):
+        if match := _DRESSED_NUMBER.fullmatch(text):
+            matches.append(match)
+        else:
             strays.append(text)
             if len(strays) > allowed:
-                return None
-    return strays
-
-
-def _check_numbers(texts: list[str], strays: list[str]) -> None:
-    """Refuse a column of mostly numbers, unless the rest show them to be codes."""
-    matches = [match for match in map(_DRESSED_NUMBER.fullmatch, texts) if match]
+                return
     if 2 * sum(1 for text in texts if _FRACTION.search(text)) < len(texts):
         n_codes = sum(1 for text in strays if _DIGIT.search(text))
         units = {match["unit"].lower() for match in matches if match["unit"]}
         if n_codes > max(2, len(texts) // 100) or len(units) > _FEW_UNITS:
             return
-    dressed = [match[0] for match in matches if not NUMBER.fullmatch(match[0])]
-    if dressed:
+    if dressed := [match[0] for match in matches if not NUMBER.fullmatch(match[0])]:
         example = dressed[0]
         remedy = (
             "Read the file with its own notation (decimal= and thousands= in "
             "pandas.read_csv, decimal_comma= in polars.read_csv), or strip signs and "
             "units and convert the column with pandas.to_numeric."
         )
-    else:
+    elif strays:
         example = strays[0]
         remedy = (
             f"If that marks a missing value, pass na_values=[{example!r}] to "
@@ -150,7 +246,13 @@ def _check_numbers(texts: list[str], strays: list[str]) -> None:
             "convert the column with pandas.to_numeric(column, errors='coerce'). If it "
             "comes from a title or a row of units, skip that row when reading."
         )
+    else:
+        return
     raise CellError(
         f"looks like numbers, but holds text such as {example!r}. {remedy} "
-        + _KEEP_AS_CATEGORIES
+        + KEEP_AS_CATEGORIES
     )
+
+
+def _warn(message: str) -> None:
+    warnings.warn(f"{message} {KEEP_AS_CATEGORIES}", UserWarning, stacklevel=3)

@@ -4,19 +4,46 @@ import warnings
 from itertools import compress
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.exceptions import DataConversionWarning
 
-from .cells import CellTypeError, is_missing
-from .columns import as_array, count_rows, factorise, from_pandas, is_instance
-from .limits import MAX_CLASSES, check_length
+from .cells import CellTypeError, find_twins, is_missing, meaning, tidy
+from .columns import as_array, count_rows, factorise, from_series
+from .limits import MAX_CLASSES, check_length, check_size
 
 _ONE_TARGET = (
     "Multi-output and multilabel targets are not supported: fit one model for each "
     "target, for example with sklearn.multioutput.MultiOutputClassifier. For one-hot "
     "labels, pass y.argmax(axis=1)."
 )
+
+
+def check_rows(X: Any, **vectors: Any) -> None:
+    """Check the sizes of the arguments of a fit, and that their rows are in step."""
+    for name, data in {"X": X, **vectors}.items():
+        check_size(data, name)
+    indexed = [(name, data.index) for name, data in vectors.items() if _has_index(data)]
+    indexed[:0] = [("X", X.index)] if _has_index(X) else []
+    for name, index in indexed[1:]:
+        first_name, first = indexed[0]
+        if len(index) != len(first) or index.equals(first):
+            continue
+        if index.nlevels == first.nlevels and set(index) == set(first):
+            warnings.warn(
+                f"{first_name} and {name} have the same pandas index in different "
+                "orders, but rows are paired by position. If one was sorted or "
+                f"shuffled alone, pass {name}.loc[{first_name}.index]; if they are in "
+                f"step, pass {name}.to_numpy().",
+                UserWarning,
+                stacklevel=4,
+            )
+
+
+def _has_index(data: Any) -> bool:
+    tests = nw.dependencies
+    return tests.is_pandas_like_dataframe(data) or tests.is_pandas_like_series(data)
 
 
 def read_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -55,6 +82,23 @@ def read_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
     return classes, indices
 
 
+def check_spelling(classes: np.ndarray) -> None:
+    """Refuse labels that look the same, and warn of those that mean the same."""
+    labels = classes.tolist()
+    if twins := find_twins(labels, tidy):
+        raise ValueError(
+            f"y has the labels {twins}, which differ only in spaces or Unicode form. "
+            "Spell each class one way, as y.str.strip().str.normalize('NFC') does."
+        )
+    if twins := find_twins(labels, lambda label: meaning(label.rstrip(". "))):
+        warnings.warn(
+            f"y has the labels {twins}, which differ only in case or notation but are "
+            "two classes. If they are one, spell it one way, as y.str.lower() does.",
+            UserWarning,
+            stacklevel=4,
+        )
+
+
 def label_indices(y: Any, classes: np.ndarray) -> np.ndarray:
     """Give each label's position among the classes of a fitted model."""
     labels, indices = read_labels(y)
@@ -80,13 +124,14 @@ def read_groups(groups: Any, n_rows: int) -> np.ndarray | None:
 
 def _read_vector(data: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
     """Give the sorted distinct labels of a vector, and each row's position."""
-    if is_instance(data, "pandas", "Series") and (
-        data.dtype.name == "category" or data.dtype.type is str
-    ):
-        column = from_pandas(data)
-        return _sort_labels(*column.factorised(), name)
-    polars = is_instance(data, "polars", "Series")
-    array = _flatten(data.to_numpy() if polars else as_array(data), name)
+    check_size(data, name)
+    series = nw.from_native(data, pass_through=True, allow_series=True)
+    if isinstance(series, nw.Series) and len(series):
+        # narwhals takes the dtype of objects from the first few, which proves nothing.
+        objects = isinstance(getattr(data, "dtype", None), np.dtype)
+        if not objects and series.dtype in (nw.String, nw.Categorical, nw.Enum):
+            return _sort_labels(*from_series(series).factorised(), name)
+    array = _flatten(as_array(data), name)
     if array.dtype.kind in "OUST":
         try:
             labels, indices = _sort_labels(*factorise(array.tolist()), name)

@@ -1,5 +1,8 @@
 """The sizes that are accepted, checked before anything of that size is made."""
 
+from collections.abc import Sequence
+from typing import Any
+
 MAX_ROWS = 2**31 - 1  # rows are indexed with int32
 MAX_COLUMNS = 2**24
 MAX_CLASSES = 10_000
@@ -15,21 +18,33 @@ def check_shape(shape: tuple[int, ...]) -> None:
             "X.reshape(-1, 1) for a single feature, X.reshape(1, -1) for a single "
             "sample."
         )
-    n_rows, n_columns = shape
-    if n_rows == 0 or n_columns == 0:
-        lacking = "sample" if n_rows == 0 else "feature"
+    if 0 in shape:
+        lacking = "sample" if shape[0] == 0 else "feature"
         raise ValueError(
             f"Found array with 0 {lacking}(s) (shape={shape}) while a minimum of 1 "
             "is required."
         )
+    _check_limits("X", *shape)
+
+
+def check_size(data: Any, name: str) -> None:
+    """Refuse a table or a vector that is too large, without converting it."""
+    shape = getattr(data, "shape", None)
+    if isinstance(data, Sequence) and len(data):
+        shape = (len(data), len(data[0]) if isinstance(data[0], list | tuple) else 1)
+    if isinstance(shape, tuple) and shape and all(type(n) is int for n in shape):
+        _check_limits(name, *shape[:2])
+
+
+def _check_limits(name: str, n_rows: int, n_columns: int = 1) -> None:
     if n_rows > MAX_ROWS:
         raise ValueError(
-            f"X has {n_rows:,} rows; the limit is {MAX_ROWS:,}. Fit on a sample of "
-            "them, and predict in batches."
+            f"{name} has {n_rows:,} rows; the limit is {MAX_ROWS:,}. Fit on a sample "
+            "of them, and predict in batches."
         )
     if n_columns > MAX_COLUMNS:
         raise ValueError(
-            f"X has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}. Select "
+            f"{name} has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}. Select "
             "features first, or hash them into fewer columns."
         )
 

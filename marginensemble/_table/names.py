@@ -1,7 +1,6 @@
 """Column names: scikit-learn's rules for them, and finding columns by them."""
 
 import warnings
-from collections import Counter
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
@@ -24,17 +23,35 @@ def feature_names(labels: list[Any]) -> list[str] | None:
     return labels
 
 
-def warn_of_absent_names(fitted_with_names: bool, owner: str) -> None:
-    """Warn, in scikit-learn's words, that only one of two tables has names."""
-    if fitted_with_names:
-        message = "X does not have valid feature names, but {} was fitted with"
-    else:
-        message = "X has feature names, but {} was fitted without"
-    warnings.warn(message.format(owner) + " feature names", UserWarning, stacklevel=4)
+def check_names(fitted: Any, given: list[str] | None, owner: str, warn: bool) -> None:
+    """Compare a table's names with those at fit, in scikit-learn's words."""
+    if fitted is not None and given is not None:
+        if fitted.tolist() != given:
+            raise _mismatch_error(fitted.tolist(), given)
+    elif warn and (fitted is not None or given is not None):
+        has = "does not have valid" if given is None else "has"
+        fit = "with" if given is None else "without"
+        warnings.warn(
+            f"X {has} feature names, but {owner} was fitted {fit} feature names",
+            UserWarning,
+            stacklevel=5,
+        )
 
 
-def mismatch_error(fitted: list[str], given: list[str]) -> ValueError:
-    """Make the error, in scikit-learn's words, for names that differ from fit."""
+def unknown_key_error(key: Any, names: list[str]) -> ValueError:
+    """Make the error for a row with a key that is not a column."""
+    return ValueError(
+        f"A row of X has the key {key!r}, which was not a column at fit. "
+        + _hint(str(key), names, "Remove it from the row.")
+    )
+
+
+def _hint(name: str, names: Any, otherwise: str) -> str:
+    close = get_close_matches(name, names, n=1)
+    return f"Did you mean {close[0]!r}?" if close else otherwise
+
+
+def _mismatch_error(fitted: list[str], given: list[str]) -> ValueError:
     differences = {
         "unseen at fit time": sorted(set(given) - set(fitted)),
         "seen at fit time, yet now missing": sorted(set(fitted) - set(given)),
@@ -87,19 +104,14 @@ def resolve_columns(columns: Any, n_columns: int, names: Any, what: str) -> np.n
 
 def _positions(entries: list[Any], names: Any, what: str) -> list[int]:
     """Replace the names among some entries with their columns' indices."""
-    counts = Counter(() if names is None else names)
+    position = {name: j for j, name in enumerate(() if names is None else names)}
     for entry in entries:
-        if not isinstance(entry, str) or counts[entry] == 1:
-            continue
-        problem = f"{what} names the column {str(entry)!r}, but X has"
-        if names is None:
-            raise ValueError(
-                f"{problem} no column names. Pass a data frame, or use indices."
-            )
-        if counts[entry]:
-            raise ValueError(f"{problem} several of that name. Use indices.")
-        close = get_close_matches(entry, list(counts), n=1)
-        hint = f"Did you mean {close[0]!r}?" if close else "See X.columns."
-        raise ValueError(f"{problem} none of that name. {hint}")
-    position = {name: index for index, name in enumerate(names)}
+        if isinstance(entry, str) and entry not in position:
+            problem = f"{what} names the column {str(entry)!r}, but X has"
+            if names is None:
+                raise ValueError(
+                    f"{problem} no column names. Pass a data frame, or use indices."
+                )
+            hint = _hint(entry, list(position), "See X.columns.")
+            raise ValueError(f"{problem} none of that name. {hint}")
     return [position.get(entry, entry) for entry in entries]

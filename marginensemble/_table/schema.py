@@ -1,28 +1,40 @@
 """What is known about the training columns, and reading tables by it."""
 
+import json
 import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from .cells import CellError, CellTypeError, infinity_error
-from .columns import Column
-from .encoding import FIRST_LEVEL, Encoding, learn_encoding
-from .limits import check_length
-from .matrix import Matrix, canonical_csr, empty_columns, huge_columns
-from .names import column_title, mismatch_error, resolve_columns, warn_of_absent_names
-from .tables import Table, open_table
+from .cells import INFINITE, CellError, CellTypeError
+from .encoding import Empty, Encoding, Number
+from .inference import learn_column
+from .levels import FIRST_LEVEL, Category, Ordinal, round_to_float32
+from .limits import check_length, check_shape
+from .matrix import (
+    Matrix,
+    canonical_csr,
+    empty_columns,
+    huge_columns,
+    merged_by_float32,
+)
+from .names import check_names, column_title, resolve_columns
+from .tables import Records, Table, open_table
+from .times import Time
 
-_NUMBER = Encoding()
+_NUMBER = Number()
+_RULES = {rule.kind: rule for rule in (Number, Empty, Category, Ordinal, Time)}
+_RULES["duration"] = Time
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Schema:
-    """The columns seen at fit, and how each one is encoded.
+    """The columns seen at fit, and how each one is encoded. It is never changed.
 
     Attributes
     ----------
@@ -32,11 +44,10 @@ class Schema:
         Column names, if the table had them and all were text.
     encodings : dict of int to Encoding
         The rule of each column that is not a plain number; see ``describe``.
-    n_levels : ndarray of shape (n_features,), dtype=int32
-        Number of codes of a categorical column, with those for missing and
-        other values. Zero for the rest.
-    usable : ndarray of shape (n_features,), dtype=bool
-        False for a categorical column whose training rows all got one code.
+    unusable : list of int
+        The categorical columns whose training rows all got one code.
+    need_float64 : list of int
+        The columns in which float32 would merge most of the training values.
     expects_names : bool
         Whether to warn when only one of two tables has names.
     """
@@ -44,33 +55,41 @@ class Schema:
     n_features: int
     names: np.ndarray | None
     encodings: dict[int, Encoding]
-    n_levels: np.ndarray
-    usable: np.ndarray
+    unusable: list[int]
+    need_float64: list[int]
     expects_names: bool = True
 
-    def to_state(self) -> dict[str, Any]:
-        """Return the schema as plain arrays, strings and numbers."""
-        return {
-            "names": None if self.names is None else self.names.tolist(),
-            "encodings": [[j, e.__getstate__()] for j, e in self.encodings.items()],
-            "n_levels": self.n_levels,
-            "unusable": np.flatnonzero(~self.usable),
-        }
+    @cached_property
+    def n_levels(self) -> np.ndarray:
+        """Each column's number of codes, with MISSING and OTHER; 0 if no category."""
+        counts = np.zeros(self.n_features, dtype=np.int32)
+        for j, rule in self.encodings.items():
+            if rule.kind == "category":
+                counts[j] = FIRST_LEVEL + len(rule.levels)
+        return counts
 
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "Schema":
-        """Undo `to_state`."""
-        names, n_levels = state["names"], state["n_levels"]
-        encodings = {column: Encoding() for column, _ in state["encodings"]}
-        for column, encoding in state["encodings"]:
-            encodings[column].__setstate__(encoding)
-        usable = np.ones(len(n_levels), dtype=bool)
-        usable[state["unusable"]] = False
-        names = None if names is None else np.array(names, dtype=object)
-        return cls(len(n_levels), names, encodings, n_levels, usable)
+    @cached_property
+    def usable(self) -> np.ndarray:
+        """A mask of the columns that are not ``unusable``."""
+        mask = np.ones(self.n_features, dtype=bool)
+        mask[self.unusable] = False
+        return mask
+
+    @property
+    def kinds(self) -> np.ndarray:
+        """How each column is read, as ``feature_kinds_`` reports it."""
+        kinds = np.full(self.n_features, "number", dtype=object)
+        for j, rule in self.encodings.items():
+            kinds[j] = "unused" if rule.kind == "empty" else rule.kind
+        kinds[self.unusable] = "unused"
+        return kinds
+
+    @cached_property
+    def _recoded(self) -> list[int]:
+        return [j for j, rule in self.encodings.items() if not rule.passes_numbers]
 
     def describe(self, column: int) -> Encoding:
-        """Give the kind, levels and origin of a column."""
+        """Give the rule of a column."""
         return self.encodings.get(column, _NUMBER)
 
     def resolve(self, columns: Any, what: str = "subspaces") -> np.ndarray:
@@ -80,14 +99,16 @@ class Schema:
     def select(self, columns: Any) -> "Schema":
         """Give the schema of a table of only these columns, named or not."""
         indices = np.asarray(columns, dtype=np.intp)
-        special = np.flatnonzero(np.isin(indices, list(self.encodings))).tolist()
-        return replace(
-            self,
-            n_features=len(indices),
-            names=None if self.names is None else self.names[indices],
-            encodings={j: self.encodings[int(indices[j])] for j in special},
-            n_levels=self.n_levels[indices],
-            usable=self.usable[indices],
+
+        def places(chosen: Collection[int]) -> list[int]:
+            return np.flatnonzero(np.isin(indices, list(chosen))).tolist()
+
+        return Schema(
+            len(indices),
+            None if self.names is None else self.names[indices],
+            {j: self.encodings[int(indices[j])] for j in places(self.encodings)},
+            places(self.unusable),
+            places(self.need_float64),
             expects_names=False,
         )
 
@@ -107,17 +128,84 @@ class Schema:
             C-contiguous or canonical. It may share memory with ``X``, and may be
             read-only.
         """
-        table = open_table(X)
-        self._check_columns(table, owner)
-        recoded = [j for j, rule in self.encodings.items() if not rule.passes_numbers]
+        table = self._open(X, owner)
+        self.refuse_float32(table.is_float32)
         if issparse(table.data):
-            return _read_sparse(table, self, recoded)
-        if recoded and (cells := table.single_row()):
+            return _read_sparse(table, self.names, self._recoded)
+        by_cell = table.shape[0] == 1 and (self._recoded or isinstance(table, Records))
+        if by_cell and (cells := table.single_row(self._recoded)):
             return self._encode_row(cells)
-        return _read_dense(table, self, recoded, self._encode_column)
 
-    def _encode_column(self, j: int, column: Column) -> np.ndarray:
-        return self.describe(j).encode(column)
+        def encode_column(j: int) -> np.ndarray:
+            return self.describe(j).encode(table.column(j))
+
+        return _read_dense(table, self.names, self._recoded, encode_column)
+
+    def cells(self, X: Any, owner: str = "estimator") -> np.ndarray:
+        """Give a table's own values as an array of objects, in the order of `names`."""
+        table = self._open(X, owner)
+        if issparse(table.data):
+            return canonical_csr(table.data).toarray().astype(object)
+        columns = (table.cells(j) for j in range(self.n_features))
+        return np.column_stack([np.fromiter(cells, object) for cells in columns])
+
+    def refuse_float32(self, is_float32: Callable[[int], bool]) -> None:
+        """Raise an error if a column that needs float64 comes in float32."""
+        for j in filter(is_float32, self.need_float64):
+            raise ValueError(
+                f"{column_title(self.names, j)} is in float32, which has too few "
+                "digits to tell most of its training values apart. Keep it in float64 "
+                "from its source on."
+            )
+
+    def to_state(self) -> dict[str, Any]:
+        """Give the schema as plain data. skops spends many bytes on each list item."""
+        rules = [[j, rule.__getstate__()] for j, rule in self.encodings.items()]
+        return {
+            "n_features": self.n_features,
+            "names": json.dumps(None if self.names is None else self.names.tolist()),
+            "encodings": json.dumps(rules),
+            "unusable": np.array(self.unusable, dtype=np.int32),
+            "need_float64": np.array(self.need_float64, dtype=np.int32),
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Schema":
+        """Undo ``to_state``, and check that the parts fit together."""
+        n_features, names = int(state["n_features"]), json.loads(state["names"])
+        check_shape((1, n_features))
+        rules = json.loads(state["encodings"])
+        schema = cls(
+            n_features,
+            None if names is None else np.array(names, dtype=object),
+            {j: _RULES[rule["kind"]](**rule) for j, rule in rules},
+            state["unusable"].tolist(),
+            state["need_float64"].tolist(),
+        )
+        listed = [*schema.encodings, *schema.unusable, *schema.need_float64]
+        if not all(0 <= j < n_features for j in listed):
+            raise ValueError("the schema lists a column that the table lacks")
+        if names is not None and len(names) != n_features:
+            raise ValueError("the schema has not one name for each column")
+        return schema
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def _open(self, X: Any, owner: str) -> Table:
+        table = open_table(X, self.names)
+        if isinstance(table, Records) and self.names is None and table.names:
+            raise ValueError(
+                f"X holds dicts, which are read by name, but {owner} was fitted "
+                "without feature names. Pass each row as a list."
+            )
+        check_names(self.names, table.names, owner, self.expects_names)
+        if table.shape[1] != self.n_features:
+            raise ValueError(
+                f"X has {table.shape[1]} features, but {owner} is expecting "
+                f"{self.n_features} features as input."
+            )
+        return table
 
     def _encode_row(self, cells: list[Any]) -> np.ndarray:
         """Encode a single row, for which work by the column would cost more."""
@@ -129,18 +217,6 @@ class Schema:
             with _naming(self.names, len(row)):
                 raise
         return np.array([row], dtype=np.float64)
-
-    def _check_columns(self, table: Table, owner: str) -> None:
-        if self.names is not None and table.names is not None:
-            if self.names.tolist() != table.names:
-                raise mismatch_error(self.names.tolist(), table.names)
-        elif self.expects_names and (self.names is not None or table.names):
-            warn_of_absent_names(self.names is not None, owner)
-        if table.n_columns != self.n_features:
-            raise ValueError(
-                f"X has {table.n_columns} features, but {owner} is expecting "
-                f"{self.n_features} features as input."
-            )
 
 
 def read_table(
@@ -165,37 +241,33 @@ def read_table(
         The same as ``schema.encode(X)``.
     """
     table = open_table(X)
+    n_rows, n_columns = table.shape
     if keep is not None:
-        check_length("y and sample_weight", len(keep), table.n_rows)
-    schema = Schema(
-        n_features=table.n_columns,
-        names=None if table.names is None else np.array(table.names, dtype=object),
-        encodings={},
-        n_levels=np.zeros(table.n_columns, dtype=np.int32),
-        usable=np.ones(table.n_columns, dtype=bool),
-    )
+        check_length("y and sample_weight", len(keep), n_rows)
+    names = None if table.names is None else np.array(table.names, dtype=object)
     declared: set[int] = set()
     if categorical_features is not None:
-        indices = schema.resolve(categorical_features, "categorical_features")
-        declared.update(indices.tolist())
-    if issparse(table.data):
-        return schema, _read_sparse(table, schema, declared)
+        what = "categorical_features"
+        declared.update(resolve_columns(categorical_features, n_columns, names, what))
+    rules: dict[int, Encoding] = {}
+    unusable: list[int] = []
 
-    def learn_column(j: int, column: Column) -> np.ndarray:
-        column.declared |= j in declared
-        encoding, values, schema.usable[j] = learn_encoding(
-            column, keep, table.is_frame, column_title(table.names, j)
-        )
-        if not encoding.passes_numbers:
-            schema.encodings[j] = encoding
-        if encoding.kind == "category":
-            schema.n_levels[j] = FIRST_LEVEL + len(encoding.levels)
+    def learn(j: int) -> np.ndarray:
+        column, title = table.column(j), column_title(names, j)
+        rule, values = learn_column(column, j in declared, keep, table.typed, title)
+        if rule != _NUMBER:
+            rules[j] = rule
+        kept = values if keep is None else values[keep]
+        if rule.kind == "category" and kept.min() == kept.max():
+            unusable.append(j)
         return values
 
-    matrix = _read_dense(table, schema, declared, learn_column)
-    for j in empty_columns(matrix, keep).tolist():
-        schema.encodings[j] = Encoding("empty")
-    if not schema.usable.any():
+    if issparse(table.data):
+        matrix = _read_sparse(table, names, declared)
+    else:
+        matrix = _read_dense(table, names, declared, learn)
+        rules |= dict.fromkeys(empty_columns(matrix, keep), Empty())
+    if len(unusable) == n_columns:
         warnings.warn(
             "No column of X can tell rows apart: each is categorical, with a single "
             "level or with levels that never repeat. If X came from a file, check "
@@ -204,38 +276,57 @@ def read_table(
             UserWarning,
             stacklevel=3,
         )
-    return schema, matrix
+    merged = _merged_columns(matrix, rules, keep)
+    return Schema(n_columns, names, rules, unusable, merged), matrix
+
+
+def _merged_columns(
+    matrix: Matrix, rules: dict[int, Encoding], keep: np.ndarray | None
+) -> list[int]:
+    """Find the columns whose numbers, as the user has them, float32 would merge."""
+    merged = [j for j in merged_by_float32(matrix, keep) if j not in rules]
+    for j, rule in rules.items():
+        lost = False
+        if isinstance(rule, Category):
+            levels = rule.levels if rule.holds == "numbers" else ()
+            lost = 2 * len(set(map(round_to_float32, levels))) < len(levels)
+        elif rule.kind == "number":
+            lost = bool(merged_by_float32(matrix[:, [j]], keep, rule.origin))
+        if lost:
+            merged.append(j)
+    return merged
 
 
 def _read_dense(
     table: Table,
-    schema: Schema,
+    names: np.ndarray | None,
     recoded: Collection[int],
-    encode_column: Callable[[int, Column], np.ndarray],
+    encode_column: Callable[[int], np.ndarray],
 ) -> np.ndarray:
     """Cast the plain numbers at once, then encode the other columns one by one."""
-    matrix, others = table.numbers()
-    pending = sorted({*others, *recoded, *huge_columns(matrix).tolist()})
-    if not pending:
-        return matrix
+    numbers, others = table.numbers()
+    if others:
+        matrix = np.zeros(table.shape)
+        matrix[:, np.delete(np.arange(table.shape[1]), others)] = numbers
+    else:
+        matrix = np.ascontiguousarray(numbers, dtype=np.float64)
     may_be_the_users = not others
-    columns = table.columns(pending)
-    for j in pending:
-        with _naming(schema.names, j):
-            values = encode_column(j, next(columns))
+    for j in sorted({*others, *map(int, recoded), *huge_columns(matrix)}):
+        with _naming(names, j):
+            values = encode_column(j)
         if may_be_the_users:
-            if schema.describe(j).passes_numbers:
+            if np.array_equal(values, matrix[:, j], equal_nan=True):
                 continue
             matrix, may_be_the_users = matrix.copy(), False
         matrix[:, j] = values
     return matrix
 
 
-def _read_sparse(table: Table, schema: Schema, recoded: Collection[int]) -> csr_array:
+def _read_sparse(table: Table, names: Any, recoded: Collection[int]) -> csr_array:
     """Read sparse input, in which no column can be given another encoding."""
     if recoded:
         raise ValueError(
-            f"{column_title(schema.names, min(recoded))} holds categories, times or "
+            f"{column_title(names, min(recoded))} holds categories, times or "
             "very large integers, which sparse input cannot carry. Pass a dense array "
             "or a data frame, or one-hot encode the categories and leave "
             "categorical_features unset."
@@ -243,8 +334,8 @@ def _read_sparse(table: Table, schema: Schema, recoded: Collection[int]) -> csr_
     matrix = canonical_csr(table.data)
     infinite = np.isinf(matrix.data)
     if infinite.any():
-        with _naming(schema.names, int(matrix.indices[infinite.argmax()])):
-            raise infinity_error()
+        column = int(matrix.indices[infinite.argmax()])
+        raise ValueError(f"{column_title(names, column)} {INFINITE}")
     return matrix
 
 
@@ -256,6 +347,6 @@ def _naming(names: Any, column: int) -> Iterator[None]:
     except CellError as error:
         raise ValueError(f"{column_title(names, column)} {error}") from None
     except OverflowError:
-        raise ValueError(f"{column_title(names, column)} {infinity_error()}") from None
+        raise ValueError(f"{column_title(names, column)} {INFINITE}") from None
     except CellTypeError as error:
         raise TypeError(f"{column_title(names, column)} {error}") from None

@@ -1,17 +1,18 @@
-"""Arrays, lists, data frames and sparse matrices behind one small interface."""
+"""Arrays, lists, dicts, data frames and sparse matrices behind one small interface."""
 
-import sys
-from collections.abc import Iterator
+from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from scipy.sparse import issparse
 
-from .columns import Column, as_array, from_array, from_pandas, from_polars, is_instance
-from .limits import check_shape
-from .names import feature_names
+from .cells import NARROW_FLOATS, is_missing
+from .columns import Column, as_array, from_array, from_list, from_series
+from .limits import check_shape, check_size
+from .names import feature_names, unknown_key_error
 
-_NUMPY_NUMBERS = {type(np.dtype(code)) for code in "?bhilqBHILQefd"}
 _RAGGED = (
     "X cannot be read as a table. Give every row the same number of values, with "
     "None or NaN for the missing ones."
@@ -19,7 +20,7 @@ _RAGGED = (
 
 
 class Table:
-    """A two-dimensional array or sparse matrix, and the base of the data frames.
+    """A two-dimensional array or sparse matrix, and the base of the other tables.
 
     Attributes
     ----------
@@ -27,166 +28,166 @@ class Table:
         The user's table, which is never written to.
     names : list of str or None
         Column names, by scikit-learn's rules.
+    typed : bool
+        Whether a column could have held numbers, so that text is there on purpose.
     """
 
-    is_frame = False
-
-    def __init__(self, data: Any, names: list[str] | None = None) -> None:
-        self.data = data
-        self.names = names
-        self.n_rows, self.n_columns = data.shape
+    def __init__(self, data: Any, names: list[str] | None, typed: bool = True) -> None:
+        self.data, self.names, self.typed = data, names, typed
+        self.shape: tuple[int, int] = data.shape
 
     def numbers(self) -> tuple[np.ndarray, list[int]]:
-        """Convert the columns of numeric dtype at once, and list the others.
+        """Give the columns that can be cast to floats at once, and list the others."""
+        if self.data.dtype.kind in "biuf":
+            return self.data, []
+        return np.empty((self.shape[0], 0)), list(range(self.shape[1]))
 
-        With no others the float64 matrix may be the user's own memory.
-        Otherwise it is new, and holds zeros in their places.
-        """
-        others = self._other_columns()
-        if not others:
-            return np.ascontiguousarray(self._floats(None), dtype=np.float64), others
-        matrix = np.zeros((self.n_rows, self.n_columns))
-        if len(others) < self.n_columns:
-            numeric = np.delete(np.arange(self.n_columns), others)
-            matrix[:, numeric] = self._floats(numeric)
-        return matrix, others
+    def column(self, j: int) -> Column:
+        """Read one column without any rounding."""
+        return from_array(self.data[:, j])
 
-    def columns(self, indices: list[int]) -> Iterator[Column]:
-        """Read some columns, given in increasing order, without any rounding."""
-        return (from_array(self.data[:, j]) for j in indices)
+    def cells(self, j: int) -> Any:
+        """Give the values of one column as the user has them."""
+        return self.data[:, j]
 
-    def single_row(self) -> list[Any] | None:
-        """Give the cells of a one-row table, if that is exact and saves time."""
-        one_row = self.n_rows == 1 and self.data.dtype.kind in "OU"
-        return self.data[0].tolist() if one_row else None
+    def is_float32(self, j: int) -> bool:
+        """Tell whether a column holds floats of fewer than 64 bits."""
+        if (dtype := getattr(self.data, "dtype", None)) is None or dtype.kind == "O":
+            return self.column(j).is_float32()
+        return dtype.type in NARROW_FLOATS
 
-    def _other_columns(self) -> list[int]:
-        return [] if self.data.dtype.kind in "biuf" else list(range(self.n_columns))
-
-    def _floats(self, indices: np.ndarray | None) -> np.ndarray:
-        return self.data
+    def single_row(self, exact: list[int]) -> list[Any] | None:
+        """Give the cells of a one-row table, unless the `exact` ones may be rounded."""
+        return list(self.data[0]) if self.data.dtype.kind in "biufOU" else None
 
 
-class PandasTable(Table):
-    """A pandas data frame."""
+class Records(Table):
+    """A list of dicts, one for each row."""
 
-    is_frame = True
+    def __init__(self, rows: Any, names: list[str] | None) -> None:
+        if not all(isinstance(row, dict | Mapping) for row in rows):
+            raise ValueError("X mixes dicts with other rows. Make every row a dict.")
+        keys = dict.fromkeys(chain.from_iterable(rows))
+        if names is not None and (unknown := keys.keys() - names):
+            raise unknown_key_error(next(k for k in keys if k in unknown), names)
+        self._keys = list(keys) if names is None else names
+        self.data, self.names, self.typed = rows, feature_names(self._keys), True
+        self.shape = (len(rows), len(self._keys))
+        check_shape(self.shape)
 
-    def __init__(self, data: Any, names: list[str] | None, dtypes: list[Any]) -> None:
-        super().__init__(data, names)
-        self._dtypes = dtypes
-        self._all_plain = set(map(type, dtypes)) <= _NUMPY_NUMBERS
+    def numbers(self) -> tuple[np.ndarray, list[int]]:
+        return np.empty((self.shape[0], 0)), list(range(self.shape[1]))
 
-    def columns(self, indices: list[int]) -> Iterator[Column]:
-        """Read some columns, given in increasing order, without any rounding."""
-        whole = len(indices) == self.n_columns
-        frame = self.data if whole else self.data.take(indices, axis=1)
-        return (from_pandas(series) for _, series in frame.items())
+    def column(self, j: int) -> Column:
+        return from_list(self.cells(j))
 
-    def single_row(self) -> list[Any] | None:
-        """Give the cells of a one-row table, if that is exact and saves time."""
-        if self.n_rows > 1 or any(hasattr(dtype, "freq") for dtype in self._dtypes):
-            return None
-        # Quicker, but only beside text does it leave each value's type alone.
-        if any(map(_holds_text, self._dtypes)):
-            return self.data.iloc[0].tolist()
-        return self.data.to_numpy(dtype=object)[0].tolist()
+    def cells(self, j: int) -> Any:
+        key = self._keys[j]
+        return [row.get(key) for row in self.data]
 
-    def _other_columns(self) -> list[int]:
-        if self._all_plain:
-            return []
-        return [j for j, dtype in enumerate(self._dtypes) if dtype.kind not in "biuf"]
+    def single_row(self, exact: list[int]) -> list[Any] | None:
+        return list(map(self.data[0].get, self._keys))
 
-    def _floats(self, indices: np.ndarray | None) -> np.ndarray:
-        frame = self.data if indices is None else self.data.take(indices, axis=1)
-        if not self._all_plain and any(
-            not isinstance(dtype, np.dtype) and dtype.kind in "biuf"
-            for dtype in self._dtypes
+
+class Frame(Table):
+    """A data frame of any library that narwhals knows."""
+
+    def numbers(self) -> tuple[np.ndarray, list[int]]:
+        if self.data.implementation.is_pandas_like():
+            # narwhals would visit each column, which is slow in a wide frame.
+            frame = self.data.to_native()
+            dtypes = frame.dtypes.tolist()
+            plain = [isinstance(d, np.dtype) and d.kind in "biuf" for d in dtypes]
+            chosen = frame if all(plain) else frame.take(np.flatnonzero(plain), axis=1)
+            block = chosen.to_numpy(np.float64)
+        else:
+            common = (nw.Float64, nw.Float32, nw.Int64, nw.Int32)
+            plain = [type(dtype) in common for dtype in self.data.schema.values()]
+            if not any(plain):
+                return np.empty((self.shape[0], 0)), list(range(self.shape[1]))
+            block = self.data[:, np.flatnonzero(plain).tolist()].to_numpy()
+        return block, [j for j, is_plain in enumerate(plain) if not is_plain]
+
+    def column(self, j: int) -> Column:
+        return from_series(self.data[:, j])
+
+    def cells(self, j: int) -> Any:
+        return self.data[:, j].to_list()
+
+    def single_row(self, exact: list[int]) -> list[Any] | None:
+        if self.data.implementation.is_pandas_like():
+            cells = list(self.data.row(0))
+        elif any(
+            getattr(d, "time_unit", "") == "ns" for d in self.data.schema.values()
         ):
-            return frame.to_numpy(dtype=np.float64, na_value=np.nan)
-        return frame.to_numpy(dtype=np.float64)
+            return None  # Python's own times, which these would give, are coarser
+        else:
+            cells = list(self.data.rows()[0])
+        # A large float may have been an integer or a float32 in its own column.
+        floats = (cells[j] for j in exact if isinstance(cells[j], float | np.floating))
+        return None if any(abs(x) >= 2**24 for x in floats) else cells
 
 
-def _holds_text(dtype: Any) -> bool:
-    if hasattr(dtype, "categories"):
-        dtype = dtype.categories.dtype
-    return dtype.type in (str, np.object_)
+def open_table(X: Any, names: np.ndarray | None = None) -> Table:
+    """Wrap the user's table, once its shape is known to be acceptable.
 
-
-class PolarsTable(Table):
-    """A polars data frame."""
-
-    is_frame = True
-
-    def __init__(self, data: Any, names: list[str] | None) -> None:
-        super().__init__(data, names)
-        self._dtypes = data.dtypes
-        self._types = [type(dtype).__name__ for dtype in self._dtypes]
-
-    def columns(self, indices: list[int]) -> Iterator[Column]:
-        """Read some columns, given in increasing order, without any rounding."""
-        return (from_polars(self.data.to_series(j)) for j in indices)
-
-    def single_row(self) -> list[Any] | None:
-        """Give the cells of a one-row table, if that is exact and saves time."""
-        # Python's own times, which polars would give, have no nanoseconds.
-        if self.n_rows > 1 or any(
-            getattr(dtype, "time_unit", None) == "ns" for dtype in self._dtypes
-        ):
-            return None
-        return list(self.data.row(0))
-
-    def _other_columns(self) -> list[int]:
-        numeric = ("Float", "Int", "UInt", "Boolean")
-        return [j for j, name in enumerate(self._types) if not name.startswith(numeric)]
-
-    def _floats(self, indices: np.ndarray | None) -> np.ndarray:
-        if indices is None and set(self._types) <= {"Float64", "Float32", "Int64"}:
-            return self.data.to_numpy(order="c")
-        frame = self.data if indices is None else self.data[:, indices.tolist()]
-        return frame.cast(sys.modules["polars"].Float64).to_numpy(order="c")
-
-
-def open_table(X: Any) -> Table:
-    """Wrap the user's table, once its shape is known to be acceptable."""
-    if type(X) is np.ndarray or issparse(X):
-        return _open_array(X, None)
-    if is_instance(X, "pandas", "DataFrame"):
-        return _open_pandas(X)
-    if is_instance(X, "polars", "DataFrame"):
+    Rows that are dicts are read by ``names``, or else by the keys that they have.
+    """
+    if isinstance(X, np.ndarray) or issparse(X):
         check_shape(X.shape)
-        return PolarsTable(X, X.columns)
-    if is_instance(X, "polars", "LazyFrame"):
-        raise TypeError("X is a polars LazyFrame. Pass X.collect() instead.")
-    if isinstance(getattr(X, "shape", None), tuple) and len(X.shape) == 2:
-        check_shape(X.shape)
+        return _open_array(X if issparse(X) else as_array(X), X.dtype.kind == "O")
+    check_size(X, "X")
+    if isinstance(X, Mapping):
+        if any(np.ndim(cell) for cell in X.values() if not np.isscalar(cell)):
+            raise TypeError("X is a dict of columns. Make a data frame of it first.")
+        X = [X]
+    if isinstance(X, list | tuple):
+        if X and isinstance(X[0], Mapping):
+            return Records(X, None if names is None else names.tolist())
+    elif (frame := _as_frame(X)) is not None:
+        return _open_frame(frame)
     try:
         array = as_array(X)
     except ValueError as error:
         raise ValueError(_RAGGED) from error
     if array.ndim == 1 and any(isinstance(row, list | tuple) for row in array[:1]):
         raise ValueError(_RAGGED)
-    labels = getattr(X, "column_names", getattr(X, "columns", []))
-    return _open_array(array, feature_names(list(labels)))
-
-
-def _open_array(array: Any, names: list[str] | None) -> Table:
     check_shape(array.shape)
+    return _open_array(array, array.dtype == "O" and not isinstance(X, list | tuple))
+
+
+def _open_array(array: Any, typed: bool) -> Table:
     if array.dtype.kind == "c":
         raise ValueError(
             "Complex data not supported: pass the real and imaginary parts of X as "
             "separate columns."
         )
-    return Table(array, names)
+    return Table(array, None, typed)
 
 
-def _open_pandas(frame: Any) -> Table:
+def _as_frame(X: Any) -> nw.DataFrame | None:
+    try:
+        frame = nw.from_native(X, pass_through=True)
+        if frame is X and hasattr(X, "column_names"):  # an Arrow record batch
+            frame = nw.from_arrow(X, backend="pyarrow")
+    except nw.exceptions.DuplicateError as error:
+        raise ValueError(
+            f"X repeats a column name. {error}\nRename or drop the repeats."
+        ) from None
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError("X is a lazy frame. Pass X.collect() or X.compute() instead.")
+    return frame if isinstance(frame, nw.DataFrame) else None
+
+
+def _open_frame(frame: nw.DataFrame) -> Table:
     check_shape(frame.shape)
-    names = feature_names(frame.columns.tolist())
-    dtypes = frame.dtypes.tolist()
-    if all(
-        hasattr(dtype, "fill_value") and dtype.kind in "biuf" and dtype.fill_value == 0
-        for dtype in dtypes
-    ):
-        return Table(frame.sparse.to_coo(), names)
-    return PandasTable(frame, names, dtypes)
+    names, native = feature_names(frame.columns), frame.to_native()
+    if frame.implementation.is_pandas() and all(map(_is_sparse, native.dtypes)):
+        return Table(native.sparse.to_coo(), names)
+    return Frame(frame, names)
+
+
+def _is_sparse(dtype: Any) -> bool:
+    """Tell whether a pandas dtype stores only the numbers that are not zero."""
+    fill = getattr(dtype, "fill_value", None)
+    return dtype.kind in "biuf" and not is_missing(fill) and fill == 0

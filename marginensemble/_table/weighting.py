@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from .limits import check_length
+from .limits import check_length, check_size
 
 
 def read_sample_weight(sample_weight: Any, n_rows: int) -> np.ndarray | None:
     """Give the rows' weights as a new float64 array, or None if there are none."""
     if sample_weight is None:
         return None
+    check_size(sample_weight, "sample_weight")
     weights = _as_weights(sample_weight, "sample_weight")
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)

@@ -7,8 +7,9 @@ import numpy as np
 
 from .._graph import Graph, Port
 from .._method.committee import Committee
-from .._table import MISSING, OTHER, Encoding, Schema
+from .._table import FIRST_LEVEL, MISSING, OTHER, Encoding, Schema
 from .._table.cells import EXACT_INTEGERS
+from .._table.levels import Category, round_to_float32
 from .._table.names import column_title
 
 ROWS = "n_rows"
@@ -42,10 +43,7 @@ def column_ports(
         if _is_text(rule):
             port = Port(name, object, [ROWS], "Text; empty if missing.")
         elif rule.kind in _TIMES:
-            since = " since 1970 in UTC" if rule.kind == "datetime" else ""
-            port = Port(
-                name, np.int64, [ROWS], f"Time in {unit}{since}; NaT is -2**63."
-            )
+            port = Port(name, np.int64, [ROWS], _describe_time(rule, unit))
         elif rule.origin or _has_huge_levels(rule):
             integer = _integer_type(schema, committee, column)
             doc = f"Integers; {_MISSING_INTEGER[integer.kind]} if missing."
@@ -58,12 +56,13 @@ def column_ports(
 
 def encode_matrix(graph: Graph, schema: Schema, port: Port) -> str:
     """Turn one matrix of floats into the encoded matrix."""
+    schema.refuse_float32(lambda _: np.dtype(port.dtype) == np.float32)
     matrix = graph.cast(port.name, np.float64)
     rules = {j: rule for j, rule in schema.encodings.items() if not rule.passes_numbers}
     if not rules:
         return matrix
     recoded = [
-        _encode_floats(graph, rule, graph("Gather", matrix, [column], axis=1))
+        _encode_floats(graph, rule, graph("Gather", matrix, [column], axis=1), port)
         for column, rule in rules.items()
     ]
     places = np.arange(schema.n_features)
@@ -73,16 +72,20 @@ def encode_matrix(graph: Graph, schema: Schema, port: Port) -> str:
 
 def encode_columns(graph: Graph, schema: Schema, ports: list[Port], unit: str) -> str:
     """Turn an input for each column into the encoded matrix."""
+    schema.refuse_float32(lambda column: np.dtype(ports[column].dtype) == np.float32)
     columns = []
     for column, port in enumerate(ports):
         rule, kind = schema.describe(column), np.dtype(port.dtype).kind
-        if kind == "O":
+        if isinstance(rule, Category) and kind == "O":
             spellings = {level.strip() for level in rule.levels}.union(rule.levels)
             codes = dict.fromkeys(_MISSING_TEXT, MISSING)
-            known = {text: int(rule.encode_cell(text)) for text in sorted(spellings)}
-            encoded = _look_up(graph, port.name, codes | known, object)
+            codes |= {text: rule.code(text) for text in sorted(spellings)}
+            encoded = _from_codes(
+                graph, rule, _look_up(graph, port.name, codes, object)
+            )
         elif kind == "f":
-            encoded = _encode_floats(graph, rule, graph.cast(port.name, np.float64))
+            values = graph.cast(port.name, np.float64)
+            encoded = _encode_floats(graph, rule, values, port)
         else:
             encoded = _encode_integers(graph, rule, port, TICKS_PER_SECOND[unit])
         columns.append(graph("Unsqueeze", encoded, [1]))
@@ -90,7 +93,14 @@ def encode_columns(graph: Graph, schema: Schema, ports: list[Port], unit: str) -
 
 
 def _is_text(rule: Encoding) -> bool:
-    return rule.kind == "category" and all(isinstance(x, str) for x in rule.levels[:1])
+    return isinstance(rule, Category) and rule.holds != "numbers"
+
+
+def _describe_time(rule: Any, unit: str) -> str:
+    since = " since 1970" if rule.kind == "datetime" else ""
+    if since and rule.zoned is not False:
+        since += " in UTC"
+    return f"Time in {unit}{since}; NaT is -2**63."
 
 
 def _has_huge_levels(rule: Encoding) -> bool:
@@ -124,14 +134,34 @@ def _look_up(graph: Graph, values: str, codes: dict[Any, int], dtype: Any) -> st
     return graph.cast(found, np.float64)
 
 
-def _level_codes(rule: Encoding) -> dict[Any, int]:
-    return {level: int(rule.encode_cell(level)) for level in rule.levels}
-
-
-def _encode_floats(graph: Graph, rule: Encoding, values: str) -> str:
+def _from_codes(graph: Graph, rule: Category, codes: str) -> str:
+    """Turn the codes of an ordinal's levels into their places in its order."""
     if rule.kind == "category":
-        codes = {np.nan: MISSING} | _level_codes(rule)
-        return _look_up(graph, values, codes, np.float64)
+        return codes
+    places = graph("Sub", codes, float(FIRST_LEVEL))
+    return graph("Where", graph("Less", places, 0.0), np.nan, places)
+
+
+def _look_up_floats(graph: Graph, rule: Category, values: str, port: Port) -> str:
+    """Find the codes of numbers, which like their levels may have been in float32."""
+    narrow = np.dtype(port.dtype) == np.float32
+    codes = {np.nan: MISSING}
+    for level in rule.levels:
+        rounded = round_to_float32(level)
+        is_float32 = narrow and abs(rounded) < np.finfo(np.float32).max
+        codes[rounded] = rule.code(np.float32(rounded) if is_float32 else rounded)
+        codes[level] = rule.code(level)
+    found = _look_up(graph, values, codes, np.float64)
+    if narrow or not rule.float32_levels:
+        return found
+    rounded_values = graph.cast(graph.cast(values, np.float32), np.float64)
+    nearby = _look_up(graph, rounded_values, rule.float32_levels, np.float64)
+    return graph("Where", graph("Equal", found, float(OTHER)), nearby, found)
+
+
+def _encode_floats(graph: Graph, rule: Encoding, values: str, port: Port) -> str:
+    if isinstance(rule, Category):
+        return _from_codes(graph, rule, _look_up_floats(graph, rule, values, port))
     if not rule.origin:
         return values
     rounded = float(rule.origin)
@@ -147,9 +177,9 @@ def _encode_integers(graph: Graph, rule: Encoding, port: Port, per_second: int) 
     def wrap(integer: int) -> int:
         return (integer + 2**63) % 2**64 - 2**63
 
-    if rule.kind == "category":
-        codes = {missing: MISSING} | _level_codes(rule)
-        return _look_up(graph, signed, {wrap(k): codes[k] for k in codes}, np.int64)
+    if isinstance(rule, Category):
+        codes = {wrap(missing): MISSING} | {wrap(x): rule.code(x) for x in rule.levels}
+        return _from_codes(graph, rule, _look_up(graph, signed, codes, np.int64))
     if rule.kind in _TIMES:
         ticks = graph("Mod", values, per_second)
         seconds = graph("Div", graph("Sub", values, ticks), per_second)

@@ -13,7 +13,16 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks import accuracy, datasets, measure, models, report, scale, table3
+from benchmarks import (
+    accuracy,
+    datasets,
+    measure,
+    models,
+    reading,
+    report,
+    scale,
+    table3,
+)
 from benchmarks.__main__ import THREAD_VARIABLES, main
 from marginensemble import MarginSubspaceClassifier
 
@@ -171,6 +180,18 @@ def test_scale_reports_growth_as_a_ratio_to_the_base_case(tmp_path):
     run.save("growth_rows", "forest", [figures | {"fit_s": 24.0, "peak_mb": 5.0}])
     text = "\n".join(scale.report(run, run.load()))
     assert cells(text, "10 x rows") == ["12.00x", "2.50x"]
+
+
+def test_reading_reports_a_share_of_the_fit_and_a_speed_ratio(tmp_path):
+    run = report.Run("reading", tmp_path)
+    run.save(
+        "million_mixed", "forest", [{"call": "read", "s": 1}, {"call": "fit", "s": 8}]
+    )
+    for model, s in (("forest", 1e-4), ("random_forest", 5e-3)):
+        run.save("one_row", model, [{"call": c, "s": s} for c in ("frame", "dict")])
+    large, single = reading.report(run, run.load())
+    assert "| 1 s | 8 s | 12.5% |" in large
+    assert "| dict | 100 µs | 5 ms | 50 |" in single
 
 
 def test_table3_shows_scikit_learns_error_beside_the_printed_one(

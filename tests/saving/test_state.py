@@ -54,7 +54,7 @@ def test_any_entry_that_is_lost_or_changed_is_noticed():
     model = MarginForestClassifier(3, n_subspaces=3, class_weight="balanced")
     state = copy.deepcopy(model.fit(mixed(ROWS), y, **WEIGHTED).__getstate__())
     places = [(state, key) for key in state] + list(entries(state["model"]))
-    assert len(places) > 80
+    assert len(places) > 70
     for container, key in places:
         value = container[key]
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and value.size:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -10,6 +11,7 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.class_weight import compute_class_weight
 
 from marginensemble._table import (
+    check_rows,
     label_indices,
     limits,
     read_class_weight,
@@ -37,6 +39,7 @@ from marginensemble._table import (
         (pl.Series(["b", "a", "b"]), "O"),
         (pl.Series(["b", "a", "b"], dtype=pl.Enum(["b", "a"])), "O"),
         (pl.Series([True, False, True]), "b"),
+        (pd.Series(["b", "a", "b"], dtype="string[pyarrow]"), "O"),
     ],
 )
 def test_labels_are_sorted_and_keep_their_type(y, kind):
@@ -174,3 +177,42 @@ def test_bad_class_weights_are_refused(class_weight, message):
 def test_class_weight_may_list_a_class_that_a_fold_lacks():
     weights = read_class_weight({0: 1, 1: 2, 2: 9}, *read_labels([0, 1]), None)
     assert weights.tolist() == [1, 2]
+
+
+X8 = pd.DataFrame({"x": range(8)})
+
+
+@pytest.mark.parametrize("container", [list, np.array, pd.Series, pl.Series, pa.array])
+@pytest.mark.parametrize(
+    ("twins", "shown"),
+    [
+        (["yes", "yes "], "'yes' and 'yes '"),
+        (["\tno", "no"], r"'\\tno' and 'no'"),
+        (["so so", "so\xa0so"], r"'so so' and 'so\\xa0so'"),
+        (["\xe9", "e\u0301"], r"'e\\u0301' and '\\xe9'"),
+    ],
+)
+def test_labels_that_look_the_same_are_refused(make, container, twins, shown):
+    with pytest.raises(ValueError, match=shown):
+        make().fit(X8, container([*twins, "x", "z"] * 2))
+
+
+@pytest.mark.parametrize("twins", [["Yes", "yes"], ["ok", "ok."], ["1", "1.0"]])
+def test_labels_that_mean_the_same_stay_apart_with_a_warning(make, twins):
+    with pytest.warns(UserWarning, match=f"'{twins[0]}' and '{twins[1]}'"):
+        assert make().fit(X8, twins * 4).classes_.tolist() == twins
+
+
+@pytest.mark.parametrize("name", ["y", "sample_weight", "groups"])
+def test_a_vector_whose_index_is_in_another_order_gets_a_warning(make, name):
+    vector = pd.Series([1, 2] * 4)[::-1]
+    with pytest.warns(UserWarning, match=f"X and {name} have the same pandas index"):
+        make().fit(X8, **{"y": [0, 1] * 4, name: vector})
+
+
+@pytest.mark.filterwarnings("error")
+def test_indices_that_agree_or_are_unrelated_get_no_warning():
+    y = pd.Series([0, 1] * 4)
+    check_rows(X8[::-1], y=y[::-1])
+    check_rows(X8.set_axis(range(3, 11)), y=y)
+    check_rows(X8.set_axis(list("abcdefgh")), y=y, groups=y.to_numpy())

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -27,6 +28,12 @@ def random_table(rng, n_rows):
     others = pd.DataFrame(
         {
             "level": [f"v{i}" for i in rng.zipf(1.5, n_rows)],
+            "rank": pd.Categorical.from_codes(
+                rng.integers(4, size=n_rows), list("dbca"), ordered=True
+            ),
+            "day": pd.to_datetime(
+                13 + rng.integers(900, size=n_rows), unit="D"
+            ).strftime("%d.%m.%Y"),
             "flag": pd.array(rng.random(n_rows) < 0.5),
             "time": pd.to_datetime(rng.integers(10**18, size=n_rows)),
             "key": pd.array(rng.integers(2**60, 2**60 + 50, size=n_rows)),
@@ -67,10 +74,44 @@ def test_a_row_scores_the_same_alone_or_in_any_batch(make, seed):
     assert_array_equal(model.predict_proba(new.iloc[rows]), batch[rows])
 
 
+CONTAINERS = {
+    "pandas": lambda X: X,
+    "objects": lambda X: X.astype(object),
+    "nullable": lambda X: X.convert_dtypes(convert_integer=False),
+    "pandas arrow": lambda X: pa.Table.from_pandas(X).to_pandas(
+        types_mapper=pd.ArrowDtype, ignore_metadata=True
+    ),
+    "polars": pl.from_pandas,
+    "arrow": pa.Table.from_pandas,
+    "array": pd.DataFrame.to_numpy,
+    "lists": lambda X: X.to_numpy().tolist(),
+    "dicts": lambda X: X.to_dict("records"),
+}
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_row_scores_the_same_alone_in_any_batch_and_in_any_container(make, seed):
+    X, y, new = random_problem(seed, random_table)
+    rng = np.random.default_rng(seed)
+    model = make().fit(X, y)
+    expected = model.predict_proba(new)
+    assert len(np.unique(expected, axis=0)) > 5
+    respelt = new.assign(level=new.level.str.upper(), rank=new["rank"].str.center(3))
+    batches = [[row] for row in range(5)] + [rng.integers(20, size=n) for n in (2, 50)]
+    for rows in batches:
+        batch = respelt.iloc[rows].reset_index(drop=True)
+        for name, convert in CONTAINERS.items():
+            assert_array_equal(
+                model.predict_proba(convert(batch)), expected[rows], name
+            )
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("convert", [pd.DataFrame.to_numpy, pl.from_pandas])
 def test_frames_and_arrays_give_the_same_model(make, convert, seed):
     X, y, new = random_problem(seed, random_table)
+    X = X.astype({"rank": object})  # neither keeps the order of a pandas dtype
     assert_array_equal(
         make().fit(convert(X), y).predict_proba(convert(new)),
         make().fit(X, y).predict_proba(new),

@@ -11,11 +11,20 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from marginensemble._table import MISSING, OTHER, digest, encoding, limits, read_table
+from marginensemble._table import (
+    MISSING,
+    OTHER,
+    Schema,
+    digest,
+    levels,
+    limits,
+    read_table,
+)
 
 NAN = np.nan
 
@@ -62,6 +71,11 @@ FORMS = {
     "polars": pl.DataFrame,
     "polars enum": lambda data: pl.DataFrame(data).cast({"text": pl.Enum(list("zba"))}),
     "polars category": lambda data: pl.DataFrame(data).cast({"text": pl.Categorical}),
+    "arrow": pa.table,
+    "arrow batch": pa.record_batch,
+    "arrow dictionary": lambda data: pa.table(
+        data | {"text": pa.array(data["text"]).dictionary_encode()}
+    ),
     "objects": lambda data: np.array(list(data.values()), dtype=object).T,
     "lists": lambda data: [list(row) for row in zip(*data.values(), strict=True)],
 }
@@ -89,6 +103,15 @@ def test_every_form_of_a_table_gives_the_same_matrix(fit_form):
         column([1, pd.NaT, np.False_], object),
         column([Decimal(1), Decimal("NaN"), Fraction(0)], object),
         column([1, NAN, 0], "Sparse[float]"),
+        column([1, NAN, 0]).astype(pd.SparseDtype(float, pd.NA)),
+        column([1, None, 0], pd.SparseDtype(object, pd.NA)),
+        column([1, None, 0], "int16[pyarrow]"),
+        pa.table({"a": [True, None, False]}),
+        pa.table({"a": pa.array([1, None, 0], pa.uint8())}),
+        pa.table({"a": pa.chunked_array([[1.0, None], [0.0]])}),
+        pa.table({"a": [Decimal(1), None, Decimal(0)]}),
+        [{"a": 1}, {}, {"a": 0}],
+        pl.DataFrame({"a": [1, None, 0]}, schema={"a": pl.Int128}),
         pl.DataFrame({"a": [True, None, False]}),
         pl.DataFrame({"a": [Decimal("1.0"), None, Decimal("0.0")]}),
         pl.DataFrame({"a": [1, None, 0]}, schema={"a": pl.UInt8}),
@@ -139,6 +162,10 @@ def test_infinity_is_refused_by_column(dtype):
         (np.zeros((2, 2, 2)), ValueError, "got 3D"),
         (pl.LazyFrame({"a": [1]}), TypeError, "collect"),
         (pd.DataFrame({"a": [1], 0: [1]}), TypeError, "astype"),
+        ({"a": [1, 2]}, TypeError, "dict of columns"),
+        ([{"a": 1}, [2]], ValueError, "mixes dicts"),
+        (pd.DataFrame([[1, 2, 3]], columns=list("aba")), ValueError, "'a' 2 times"),
+        (pa.table([[1], [2]], names=["a", "a"]), ValueError, "'a' 2 times"),
     ],
 )
 def test_what_cannot_be_used_is_named(X, error, message):
@@ -161,6 +188,8 @@ def test_large_integers_are_rounded_once_after_the_origin_is_subtracted(dtype, s
         array[:, None],
         [[value, 0.5] for value in values],
         np.array(values, dtype=str)[:, None],
+        [{"a": value} for value in values],
+        pa.table({"a": array, "b": np.full(11, 0.5)}),
         pd.DataFrame({"a": array, "b": 0.5}),
         pd.DataFrame({"a": nullable, "b": ["x", "y"] * 5 + ["x"]}),
         pl.DataFrame({"a": array, "b": np.full(11, 0.5)}),
@@ -180,6 +209,7 @@ def test_datetimes_are_the_same_in_any_unit_zone_or_library():
     frames = [column(times.dt.as_unit(unit)) for unit in ("ms", "us", "ns")]
     frames += [column(berlin), column(berlin.astype(object), object), column(text)]
     frames += [pl.from_pandas(frame) for frame in frames[:4]]
+    frames += [pa.Table.from_pandas(frame) for frame in frames[:4]]
     frames.append(column([None if pd.isna(t) else t.isoformat() for t in berlin]))
     frames.append(column([t.to_pydatetime() for t in berlin], object))
     frames.append(frames[3].convert_dtypes(dtype_backend="pyarrow"))
@@ -244,10 +274,10 @@ def test_an_empty_column_fits_any_kind(nothing):
         ([1.0, 2.5], ["2.5", "1", "x", " "], [3, 2, OTHER, MISSING]),
         (["2", "4", "5more"], [4, 2, 5], [3, 2, OTHER]),
         (["007", "7", "08"], [7, 8], [4, 3]),
-        (["007", "08"], ["7", "08"], [OTHER, 3]),
+        (["007", "08"], ["7", "08", "9"], [2, 3, OTHER]),
         ([2, "2", "x"], [2, "2", "x"], [2, 2, 3]),
         (["False", "True", "maybe"], [True, False], [3, 2]),
-        ([" a", " b"], ["b", "a ", "B"], [3, 2, OTHER]),
+        ([" a", " b"], ["b", "a ", "c"], [3, 2, OTHER]),
         (pd.to_datetime(["2025", "2024"]), ["2024-01-01", "2026-01-01"], [2, OTHER]),
         (pd.cut([1, 9], [0, 5, 10]), pd.cut([7, 2], [0, 5, 10]), [3, 2]),
     ],
@@ -345,6 +375,48 @@ def test_untidy_sparse_input_is_tidied_in_a_copy():
     assert (X.data.tolist(), X.indices.tolist()) == ([1, 0, 2, 4], [2, 1, 0, 2])
 
 
+def damaged(form, **parts):
+    X = sparse.coo_array(np.array([[1.0, 0, 2], [0, 3, 0]])).asformat(form)
+    for name, value in parts.items():
+        setattr(X, name, value if name == "coords" else np.array(value))
+    return X
+
+
+def damaged_lil(row):
+    X = damaged("lil")
+    X.rows[0] = row
+    return X
+
+
+DAMAGED = {
+    "column too high": damaged("csr", indices=[0, 3, 1]),
+    "column below zero": damaged("csr", indices=[0, -1, 1]),
+    "column that wraps in 32 bits": damaged("csr", indices=[0, 2**32 + 2, 1]),
+    "indptr falls": damaged("csr", indptr=[0, 3, 2]),
+    "indptr falls to zero": damaged("csr", indptr=[0, 3, 0]),
+    "indptr starts late": damaged("csr", indptr=[1, 2, 3]),
+    "indptr is short": damaged("csr", indptr=[0, 3]),
+    "indptr passes the data": damaged("csr", indptr=[0, 2, 9]),
+    "data is short": damaged("csr", data=[1.0]),
+    "row too high": damaged("csc", indices=[0, 2, 0]),
+    "block too high": damaged("bsr", indices=[0, 3, 1]),
+    "coordinate too high": damaged(
+        "coo", coords=(np.array([0, 0, 2]), np.array([0, 2, 1]))
+    ),
+    "offsets are few": damaged("dia", offsets=[0]),
+    "listed column too high": damaged_lil([0, 3]),
+    "list is long": damaged_lil([0, 1, 2]),
+}
+
+
+@pytest.mark.parametrize("name", DAMAGED)
+def test_a_damaged_sparse_matrix_is_refused(name):
+    schema, _ = read_table(damaged("csr"))
+    for read in (read_table, schema.encode):
+        with pytest.raises(ValueError, match="damaged sparse matrix"):
+            read(DAMAGED[name])
+
+
 def test_a_frame_of_sparse_columns_stays_sparse():
     X = pd.get_dummies(pd.Series(list("abca")), sparse=True)
     schema, matrix = read_table(X)
@@ -372,8 +444,17 @@ def test_too_large_a_table_is_refused_before_allocating(shape):
         assert peak < 10**6
 
 
+@pytest.mark.parametrize("name", ["X", "y", "sample_weight", "groups"])
+def test_too_many_rows_in_any_argument_are_refused_unconverted(make, name):
+    arguments = {"X": np.ones((4, 1)), "y": [0, 1] * 2}
+    n_rows = limits.MAX_ROWS + 1
+    for vast in (np.broadcast_to(1.0, (n_rows, 1)), range(n_rows)):
+        with pytest.raises(ValueError, match=f"{name} has 2,147,483,648 rows"):
+            make().fit(**arguments | {name: vast})
+
+
 def test_too_many_levels_are_refused(monkeypatch):
-    monkeypatch.setattr(encoding, "MAX_LEVELS", 20)
+    monkeypatch.setattr(levels, "MAX_LEVELS", 20)
     with pytest.raises(ValueError, match=r"'a' of X has 21 levels .* limit is 20"):
         read_table(column(list(range(21)) * 2), categorical_features=[0])
 
@@ -407,3 +488,160 @@ for library in (pandas, polars):
     assert read_labels(library.Series(["b", "a"]))[1].tolist() == [1, 0]
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_nothing_needs_pandas():
+    script = """
+import sys
+sys.modules["pandas"] = None
+import polars
+from marginensemble._table import read_table
+rows = [{"day": "13.03.2024", "city": "Oslo"}, {"day": "14.03.2024", "city": "Bern"}]
+for X in (rows, polars.DataFrame(rows)):
+    assert read_table(X)[1].tolist() == [[-86400, 3], [0, 2]]
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def as_records(data):
+    """Turn columns into dicts that leave out what is missing."""
+    rows = [zip(data, row, strict=True) for row in zip(*data.values(), strict=True)]
+    return [{key: cell for key, cell in row if cell is not None} for row in rows]
+
+
+@pytest.mark.filterwarnings("error")
+def test_dicts_are_read_by_name():
+    rows = as_records(mixed_table())
+    assert_array_equal(encoded(rows), MIXED)
+    schema, _ = read_table(pd.DataFrame(mixed_table()))
+    backwards = [dict(reversed(row.items())) for row in rows]
+    assert_array_equal(schema.encode(backwards), MIXED)
+    assert_array_equal(schema.encode(backwards[1]), MIXED[1:2])
+    assert_array_equal(schema.encode([{}]), [[NAN, NAN, NAN, MISSING, NAN]])
+    assert read_table(rows[1:])[0].names.tolist()[:3] == ["int", "bool", "day"]
+
+
+def test_dicts_need_known_names():
+    schema, _ = read_table([{"age": 1, "city": "Oslo"}])
+    for rows in ([{"agee": 1}], [{"age": 1}, {"agee": 1}]):
+        with pytest.raises(ValueError, match=r"key 'agee'.*Did you mean 'age'"):
+            schema.encode(rows)
+    with pytest.raises(ValueError, match="fitted without feature names"):
+        read_table([[1, 2]])[0].encode([{"age": 1, "size": 2}])
+
+
+@pytest.mark.filterwarnings("ignore:X .* feature names")
+@pytest.mark.parametrize("form", [*FORMS.values(), as_records])
+def test_the_cells_of_a_table_are_its_own_values(form):
+    schema, _ = read_table(pd.DataFrame(mixed_table()))
+    cells = schema.cells(form(mixed_table()))
+    assert cells.dtype == object
+    assert cells[0].tolist() == [1.5, 3, True, "b", dt.date(2024, 1, 3)]
+    assert_array_equal(schema.encode(cells), MIXED)
+
+
+def every_kind():
+    return pd.DataFrame(
+        {
+            "number": [1.7e9, 1.7e9 + 1, 1.7e9 + 2.5],
+            "huge": 2**60 + np.arange(3),
+            "category": ["b", "a", "b"],
+            "ordinal": pd.Categorical(["S", "L", "M"], ["S", "M", "L"], ordered=True),
+            "day": ["13/01/2024", "14/01/2024", "15/01/2024"],
+            "moment": pd.date_range("2024", periods=3, freq="500ms", tz="Asia/Tokyo"),
+            "wait": pd.to_timedelta([30, 90, 90000], unit="s"),
+            "id": "same",
+            "empty": NAN,
+        }
+    )
+
+
+def test_encoded_values_are_shown_as_the_user_would_write_them():
+    schema, matrix = read_table(every_kind())
+    shown = [schema.describe(j).show(x) for j, x in enumerate(matrix[1, :7])]
+    assert shown == [
+        "1700000001",
+        str(2**60 + 1),
+        "a",
+        "L",
+        "2024-01-14",
+        "2023-12-31 15:00:00.5 UTC",
+        "0:01:30",
+    ]
+    assert schema.describe(3).show(0.5) == "S"  # the last level within a threshold
+    assert schema.describe(2).show(OTHER) == "(other)"
+
+
+def test_a_schema_is_saved_whole_and_is_not_changed_by_use():
+    X = every_kind()
+    schema, matrix = read_table(X)
+    saved = pickle.dumps(schema.to_state()), pickle.dumps(schema)
+    schema.encode(X.assign(category="A ", ordinal="s"))
+    assert (pickle.dumps(schema.to_state()), pickle.dumps(schema)) == saved
+    loaded = Schema.from_state(schema.to_state())
+    assert loaded.encodings == schema.encodings
+    assert loaded.need_float64 == schema.need_float64 == [0, 1]
+    assert_array_equal(loaded.kinds, schema.kinds)
+    assert_array_equal(loaded.encode(X), matrix)
+
+
+@pytest.mark.parametrize(
+    "damage", [{"n_features": 3}, {"names": '["a"]'}, {"unusable": np.array([-1])}]
+)
+def test_a_state_whose_parts_disagree_is_refused(damage):
+    with pytest.raises(ValueError, match="the schema"):
+        Schema.from_state(read_table(every_kind())[0].to_state() | damage)
+
+
+def test_empty_sparse_columns_take_no_room_in_the_state():
+    schema, _ = read_table(sparse.csr_array(([1.5], ([0], [7])), shape=(2, 2**20)))
+    assert len(pickle.dumps(schema.to_state())) < 1000
+
+
+def test_feature_kinds_say_how_each_column_was_read(make):
+    model = make().fit(every_kind(), [0, 1, 0])
+    assert model.feature_kinds_.tolist() == [
+        *("number", "number", "category", "ordinal", "datetime", "datetime"),
+        *("duration", "unused", "unused"),
+    ]
+    assert not hasattr(make(), "feature_kinds_")
+
+
+STAMPS = 1.7e9 + np.arange(200.0)
+NARROWED = {
+    "array": lambda X: X.to_numpy(np.float32),
+    "one row": lambda X: X[:1].astype(np.float32),
+    "one column": lambda X: X.astype({"stamp": np.float32}),
+    "nullable": lambda X: X.astype("Float32"),
+    "polars": lambda X: pl.from_pandas(X.astype(np.float32))[:1],
+    "arrow": lambda X: pa.Table.from_pandas(X.astype(np.float32)),
+    "dicts": lambda X: [{"size": 0.1, "stamp": np.float32(X.stamp[0])}],
+    "sparse": lambda X: sparse.csr_array(X.to_numpy(np.float32)),
+}
+
+
+@pytest.mark.filterwarnings("ignore:X .* feature names")
+@pytest.mark.parametrize("narrow", NARROWED)
+@pytest.mark.parametrize("stamps", [STAMPS, STAMPS.astype(int), STAMPS / 1e12])
+def test_float32_is_refused_where_it_merges_most_values(stamps, narrow):
+    X = pd.DataFrame({"size": np.linspace(0, 1, 200), "stamp": stamps})
+    for declared in (None, ["stamp"]):
+        schema, _ = read_table(pd.concat([X, X]), declared)
+        with pytest.raises(ValueError, match="'stamp' of X is in float32"):
+            schema.encode(NARROWED[narrow](X))
+    assert read_table(sparse.csr_array(X.to_numpy()))[0].need_float64 == [1]
+
+
+def test_float32_is_accepted_where_it_loses_little():
+    rng = np.random.default_rng(0)
+    prices = rng.integers(10**5, size=2000) / 100
+    X = np.column_stack(
+        [
+            rng.normal(size=2000),
+            1.7e9 + rng.integers(10**8, size=2000),
+            (prices + rng.integers(9, size=2000) / 10) - prices,  # with rounding noise
+        ]
+    )
+    narrow = X.astype(np.float32)
+    assert_array_equal(read_table(X)[0].encode(narrow), narrow)
+    assert not read_table(STAMPS.astype(np.float32)[:, None])[0].need_float64

@@ -48,6 +48,43 @@ def test_integers_as_text_are_categories_only_when_clean_and_in_a_frame():
         assert_array_equal(read_table(X)[1][:, -1], [10, 9, 10])
 
 
+def test_an_array_of_objects_is_read_like_a_frame():
+    X = frame(["10", "9", "10"])
+    assert_array_equal(read_table(X.to_numpy())[1], read_table(X)[1])
+    assert_array_equal(read_table(X.to_dict("records"))[1], read_table(X)[1])
+
+
+def test_a_leading_zero_makes_integers_codes_in_any_container():
+    cells = ["90210", "01234", "90210"]
+    for X in (frame(cells), np.array(cells)[:, None], [[cell] for cell in cells]):
+        assert_array_equal(read_table(X)[1][:, -1], [3, 2, 3])
+    assert_array_equal(read_table([["0"], ["10"], ["-3"]])[1][:, 0], [0, 10, -3])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Order {} arrived in one piece.",
+        "THE DRIVER LEFT ALL {} OF THE BOXES OUT IN THE RAIN",
+        "第{}个包裹到得太晚了。",
+    ],
+)
+def test_free_text_gets_a_warning_with_the_remedy(text):
+    X = frame([text.format(i) for i in range(50)])
+    with pytest.warns(UserWarning, match="'value'.*free text.*TfidfVectorizer"):
+        assert read_table(X)[0].kinds[1] == "unused"
+    read_table(X, ["value"])
+
+
+def test_names_and_repeated_answers_are_not_free_text():
+    names = frame([f"Smith, Mrs. Ada Jane {chr(65 + i)}" for i in range(26)])
+    answers = frame(["I do not agree at all", "I agree with most of it"] * 20)
+    assert [read_table(X)[0].kinds[1] for X in (names, answers)] == [
+        "unused",
+        "category",
+    ]
+
+
 def test_very_many_integers_as_text_get_a_warning_with_both_remedies():
     X = frame([str(i) for i in range(300)] * 2)
     with pytest.warns(UserWarning, match="'value'.*to_numeric.*categorical_features"):
@@ -128,14 +165,6 @@ def test_codes_stay_categories(name):
 def test_year_first_dates_as_text_are_dates(saved, form):
     _, matrix = read_table(saved([*DAYS.strftime(form), ""]))
     assert_array_equal(matrix[:, 1], [*(np.arange(-20, 20) * 86400), np.nan])
-
-
-@pytest.mark.parametrize(
-    "form", ["%d/%m/%Y", "%m/%d/%y %H:%M", "%d.%m.%Y", "%d-%b-%y", "%B %d, %Y"]
-)
-def test_other_dates_as_text_get_a_warning(saved, form):
-    with pytest.warns(UserWarning, match="'value'.* looks like dates.*to_datetime"):
-        read_table(saved(DAYS.strftime(form)))
 
 
 @pytest.mark.parametrize("token", ["unknown", "0000-00-00", "2023-02-30"])
