@@ -1,6 +1,5 @@
-"""Error, AUC, Brier score and fit time under cross-validation, beside the peers."""
+"""Error, log loss and time on public tables, beside the peers."""
 
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,135 +7,146 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.datasets import folds, load_suite
-from benchmarks.measure import error_ratio, geometric_mean, quality, rows, warm_up
+from benchmarks.datasets import COLLECTIONS, folds
+from benchmarks.measure import geometric_mean, trial, warm_up
 from benchmarks.models import MODELS, OURS, Model
-from benchmarks.report import Run, duration, markdown, note
+from benchmarks.report import Rows, Run, duration, markdown, note, percent
 
-__all__ = ["MODELS", "fit_fold", "record", "report", "summarise"]
+__all__ = ["MODELS", "SETS", "compare", "record", "report", "summarise"]
 
-COLLECTIONS = ("paper", "wider")
-DEFAULT = (*OURS, "random_forest", "extra_trees", "onedal", "ydf", "lightgbm")
+SETS = COLLECTIONS
+DEFAULT = ("ensemble", "forest", "random_forest", "onedal", "lightgbm")
+RIVALS = {
+    "ensemble": ("random_forest", "lightgbm", "catboost"),
+    "forest": ("random_forest", "onedal"),
+    "subspace": ("random_forest",),
+}
+LABELS = {key: model.label for key, model in MODELS.items()}
+TIMES = {"fit_s": "Fit", "batch_s_per_row": "Batch, per row", "one_row_s": "One row"}
+# The offsets keep sets with almost no errors from ruling a ratio.
+RATIOS = {"error": ("Error ratio", 0.005), "log_loss": ("Log-loss ratio", 0.01)}
+FIGURES = [*RATIOS, "brier", "oob_gap", *TIMES]
 
-
-def fit_fold(
-    model: Model, X: Any, y: np.ndarray, split: tuple[Any, Any], **common: int
-) -> tuple[Any, dict[str, float]]:
-    """Encode and fit on the training rows of a split, and score on its test rows."""
-    train, test = split
-    X_train, X_test = model.encode(rows(X, train), rows(X, test))
-    estimator = model.make(**common)
-    start, cpu_start = time.perf_counter(), time.process_time()
-    estimator.fit(X_train, y[train])
-    times = {
-        "fit_s": time.perf_counter() - start,
-        "fit_cpu_s": time.process_time() - cpu_start,
-    }
-    proba = estimator.predict_proba(X_test)
-    return estimator, quality(y[test], proba, estimator.classes_) | times
+_warm: set[str] = set()  # The models that this process has fitted.
 
 
 def record(run: Run) -> None:
-    """Cross-validate every model on every set."""
-    keys = run.choose(MODELS, DEFAULT)
-    for key in keys:
-        warm_up(MODELS[key], run.threads)
+    """Cross-validate the models. The collection `large` runs only if it is named."""
+    models = run.choose(MODELS, DEFAULT)
     for collection in COLLECTIONS:
-        for name, (X, y) in load_suite(collection, run.data, run.sets).items():
-            for key in keys:
-                results = []
-                for fold, (_, *split) in enumerate(folds(collection, y)):
-                    _, scores = fit_fold(
-                        MODELS[key], X, y, split, n_jobs=run.threads, random_state=fold
-                    )
-                    results.append({"collection": collection, "fold": fold, **scores})
-                run.save(name, key, results)
+        if collection != "large" or run.sets:
+            run.fill(_cell, collection, models)
 
 
-def summarise(saved: pd.DataFrame) -> pd.DataFrame:
-    """Compare the models on one collection, over the sets that all of them ran.
+def _cell(
+    key: str, model: Model, collection: str, X: Any, y: np.ndarray, threads: int
+) -> Rows:
+    if key not in _warm:
+        warm_up(model, threads)
+        _warm.add(key)
+    splits = folds(collection, y)
+    budget = 0.05 / len(splits)
+    return [
+        trial(model, X, y, split, threads, seed, budget)[1]
+        for seed, split in enumerate(splits)
+    ]
 
-    Errors are compared with the random forest's and times with MarginForest's.
-    """
-    means = _by_set(saved).dropna()
-    error, seconds = means["error"], means["fit_s"]
-    table = pd.DataFrame(
-        {
-            "Error %": error.mean().map(lambda value: f"{100 * value:.2f}"),
-            "AUC": means["auc"].mean().map("{:.4f}".format),
-            "Brier": means["brier"].mean().map("{:.4f}".format),
-            "Fit": seconds.apply(geometric_mean).map(duration),
-        }
-    )
-    if "random_forest" in error:
-        reference = error["random_forest"]
-        gain = error.rsub(reference, axis=0).round(4)  # Level to 0.01% is a tie.
-        ratio = error.apply(error_ratio, reference=reference)
-        table["Error ratio"] = ratio.map("{:.3f}".format)
-        table["Wins"], table["Losses"] = (gain > 0).sum(), (gain < 0).sum()
-    if "forest" in seconds:
-        speed = seconds.div(seconds["forest"], axis=0).drop(columns="forest")
-        for key, ratios in speed.items():
-            table.loc[key, "Speed ratio"] = f"{geometric_mean(ratios):.2f}"
-            table.loc[key, "Lowest"] = f"{ratios.min():.2f} ({ratios.idxmin()})"
+
+def summarise(means: pd.DataFrame) -> pd.DataFrame:
+    """Average each model's figures over sets. Ratios are to the random forest's."""
+    table = pd.DataFrame({"Error %": means["error"].mean().map(percent)})
+    table["Log loss"] = means["log_loss"].mean().map("{:.3f}".format)
+    table["Brier"] = means["brier"].mean().map("{:.4f}".format)
+    if "random_forest" in table.index:
+        for figure, (title, offset) in RATIOS.items():
+            values = means[figure] + offset
+            ratios = values.div(values["random_forest"], axis=0).apply(geometric_mean)
+            table[title] = ratios.map("{:.3f}".format)
+    gaps = 100 * means["oob_gap"].mean()
+    table["Out-of-bag gap"] = gaps.map("{:+.2f}".format, na_action="ignore")
+    for figure, title in TIMES.items():
+        table[title] = means[figure].apply(geometric_mean).map(duration)
     return table
 
 
+def compare(means: pd.DataFrame, ours: str, rival: str) -> dict[str, Any]:
+    """Count the sets with fewer and more errors than a rival, and divide the times."""
+    # Errors that are level to a hundredth of a point make a tie.
+    gain = (means["error", rival] - means["error", ours]).round(4)
+    row = {"Wins": (gain > 0).sum(), "Losses": (gain < 0).sum()}
+    speed = {figure: means[figure, rival] / means[figure, ours] for figure in TIMES}
+    for figure, title in TIMES.items():
+        row[title] = f"{geometric_mean(speed[figure]):.2f}x"
+    return row | {
+        "Worst fit": f"{speed['fit_s'].min():.2f}x ({speed['fit_s'].idxmin()})"
+    }
+
+
 def report(run: Run, saved: pd.DataFrame) -> Iterator[str]:
-    """Write a summary and the figures by set for each collection, and draw the plot."""
-    yield (
-        "Fit is the geometric mean over sets. Error ratio, wins and losses are against "
-        "the random forest. Speed ratio is a model's fit time over MarginForest's, and "
-        "Lowest names the set on which MarginForest compares worst."
-    )
-    labels = {key: model.label for key, model in MODELS.items()}
-    means = {}
-    for collection, part in saved.groupby("collection"):
-        by_set = _by_set(part)
-        if len(shared := by_set.dropna()):
-            means[collection] = shared
-            title = f"`{collection}`: means over {len(shared)} sets"
-            yield markdown(title, summarise(part).rename(index=labels))
-        errors = (100 * by_set["error"]).map("{:.2f}".format, na_action="ignore")
-        cells = errors + " (" + by_set["fit_s"].map(duration, na_action="ignore") + ")"
-        title = f"`{collection}`: error % (fit time) by set"
-        yield markdown(title, cells.rename(columns=labels))
-    totals = saved.groupby("model")[["fit_cpu_s", "fit_s"]].sum()
-    for key, cores in (totals["fit_cpu_s"] / totals["fit_s"]).items():
-        if cores > 1.1 * run.threads:
-            yield f"Warning: {labels[key]} kept {cores:.1f} cores busy."
-    if means:
-        _plot(means, run.path(".png"))
+    """Write the means, the comparisons and `business` by set, and draw the figure."""
+    by_set = {
+        collection: _by_set(saved[saved["collection"] == collection])
+        for collection in COLLECTIONS
+        if collection in set(saved["collection"])
+    }
+    # A mean is fair only over the sets that all of the models have run.
+    shared = {
+        collection: means[complete]
+        for collection, means in by_set.items()
+        if (complete := means["error"].notna().all(axis=1)).any()
+    }
+    pairs = {}
+    for collection, means in shared.items():
+        title = f"`{collection}`: means over {len(means)} sets"
+        yield markdown(title, summarise(means).rename(index=LABELS))
+        for ours, rivals in RIVALS.items():
+            for rival in rivals:
+                if {ours, rival} <= set(means["error"]):
+                    label = f"`{collection}`: {LABELS[ours]} against {LABELS[rival]}"
+                    pairs[label] = compare(means, ours, rival)
+    if pairs:
+        title = "Sets won and lost on error, and the rival's time over ours"
+        yield markdown(title, pd.DataFrame(pairs).T)
+    if (means := by_set.get("business")) is not None:
+        errors = means["error"].map(percent, na_action="ignore")
+        cells = errors + " (" + means["fit_s"].map(duration, na_action="ignore") + ")"
+        title = "`business`: error % (fit time) by set"
+        yield markdown(title, cells.rename(columns=LABELS))
+    if shared:
+        _plot(shared, run.path(".png"))
 
 
 def _by_set(saved: pd.DataFrame) -> pd.DataFrame:
     """Average the folds: a row for each set, a column for each figure and model."""
-    figures = ["error", "auc", "brier", "fit_s"]
     order = [key for key in MODELS if key in set(saved["model"])]
-    means = saved.groupby(["set", "model"])[figures].mean().unstack()
-    return means.reindex(columns=pd.MultiIndex.from_product([figures, order]))
+    means = saved.groupby(["set", "model"])[FIGURES].mean().astype(float).unstack()
+    return means.reindex(columns=pd.MultiIndex.from_product([FIGURES, order]))
 
 
-def _plot(means: dict[str, pd.DataFrame], path: Path) -> None:
+def _plot(collections: dict[str, pd.DataFrame], path: Path) -> None:
     try:
         from matplotlib.figure import Figure
         from matplotlib.ticker import LogLocator
     except ImportError:
-        note("Skipping the plot: matplotlib is not installed.")
+        note("Skipping the figure: matplotlib is not installed.")
         return
-    figure = Figure(figsize=(4.2 * len(means) + 2, 3.8), layout="constrained")
-    panels = figure.subplots(1, len(means), squeeze=False)[0]
-    keys = dict.fromkeys(key for by_set in means.values() for key in by_set["error"])
-    styles = {
-        key: {"marker": marker, "color": "tab:red" if key in OURS else "dimgray"}
-        for key, marker in zip(keys, "o*s^DvPXh<>", strict=False)
-    }
-    for axes, (collection, by_set) in zip(panels, means.items(), strict=True):
-        for key, errors in by_set["error"].items():
-            point = geometric_mean(by_set["fit_s"][key]), 100 * errors.mean()
-            axes.scatter(*point, s=70, label=MODELS[key].label, **styles[key])
+    # Two panels still read well at the width of a page.
+    shown = list(collections.items())[:2]
+    figure = Figure(figsize=(4.4 * len(shown) + 1.8, 3.8), layout="constrained")
+    panels = figure.subplots(1, len(shown), squeeze=False)[0]
+    markers = dict(zip(MODELS, "*oPs^Dv", strict=True))
+    handles = {}
+    for axes, (collection, means) in zip(panels, shown, strict=True):
+        for key, errors in means["error"].items():
+            handles[key] = axes.scatter(
+                geometric_mean(means["fit_s", key]),
+                100 * errors.mean(),
+                s=220 if key == "ensemble" else 70,
+                marker=markers[key],
+                color="tab:red" if key in OURS else "dimgray",
+            )
         axes.set(
-            title=f"{collection}: {len(by_set)} sets",
+            title=f"{len(means)} real tables ({collection})",
             xscale="log",
             xlabel="Fit time in seconds (geometric mean)",
             ylabel="Mean test error in percent",
@@ -144,8 +154,16 @@ def _plot(means: dict[str, pd.DataFrame], path: Path) -> None:
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter("")
-        axes.margins(0.18, 0.1)
+        axes.margins(0.15, 0.12)
+        axes.set_axisbelow(True)
         axes.grid(alpha=0.3)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
+    keys = [key for key in MODELS if key in handles]
+    figure.legend(
+        map(handles.get, keys),
+        map(LABELS.get, keys),
+        loc="outside right center",
+        frameon=False,
+        labelspacing=1,
+    )
     figure.savefig(path, dpi=130)
     note(f"Wrote {path}")

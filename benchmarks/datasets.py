@@ -1,27 +1,27 @@
 """Benchmark data and the cross-validation protocol.
 
-A data folder holds one subfolder for each collection::
+The collections are::
 
-    DIR/paper/   the 19 sets of Cai, Zhang and Peng (2008), Table 2
-    DIR/wider/   more sets, with any number of classes
-    DIR/large/   sets of 50,000 rows and more
+    business   12 tables of 10,000 to 40,000 rows, most with categories
+    wider      more sets, cut to 3,000 rows, with any number of classes
+    paper      the 19 sets of Cai, Zhang and Peng (2008), Table 2
+    large      sets of 50,000 rows and more
 
-Each subfolder has a ``NAME.csv.gz`` for every set, with the label in the column
-``target`` and empty cells for missing values, and an ``index.json`` such as::
+`business` and `paper` are made by benchmarks/recipes.py on first use, and kept in
+build/data. The other two exist only in a folder given as --data, which also replaces
+the recipes. It holds a subfolder for each collection, with a ``NAME.csv.gz`` for every
+set (the label in the column ``target``, empty cells for missing values) and an
+``index.json`` such as::
 
     {"NAME": {"categorical": ["colour"], "paper_classes": ["L", "R"]}}
 
 ``categorical`` lists the columns to read as text. ``paper_classes`` is optional and
-keeps only the rows with those labels. ``DIR/paper/table3.csv`` is optional too: it has
-the paper's errors in percent, in the columns ``dataset``, ``adaboost``, ``bagging``,
-``random_forest``, ``random_subspace``, ``proposed`` and ``estimated``.
-
-Without a folder, sets bundled with scikit-learn and generated ones stand in.
+keeps only the rows with those labels.
 """
 
 import json
-from collections.abc import Callable, Collection, Sequence
-from functools import partial
+import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -32,63 +32,88 @@ from sklearn import datasets
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.model_selection import StratifiedKFold
 
-__all__ = ["folds", "load_suite", "loaders", "make_table", "make_text"]
+from benchmarks.recipes import RECIPES, Recipe, Shape
+from benchmarks.sources import DataError
+
+__all__ = [
+    "COLLECTIONS",
+    "folds",
+    "load",
+    "make_table",
+    "make_text",
+    "names",
+    "text_columns",
+]
 
 Data = tuple[Any, np.ndarray]
 
+CACHE = Path(__file__).parents[1] / "build" / "data"
+COLLECTIONS = ("business", "wider", "paper", "large")
+BUSINESS_MAX_ROWS = 40_000
 WIDER_MAX_ROWS = 3000
 
 
-def load_suite(
-    name: str, data_dir: str | Path | None = None, sets: Collection[str] | None = None
-) -> dict[str, Data]:
-    """Load a collection of data sets, cut as the protocol prescribes.
+def names(collection: str, folder: Path | None) -> list[str]:
+    """List the sets of a collection in ``folder``, or else those with a recipe."""
+    if folder is None:
+        return list(RECIPES.get(collection, ()))
+    return list(_index(folder / collection))
 
-    Parameters
-    ----------
-    name : {"paper", "wider", "large"}
-        The collection.
-    data_dir : path, optional
-        A folder in the layout above. By default, bundled and generated data.
-    sets : collection of str, optional
-        Load only the sets with these names.
+
+def load(collection: str, name: str, folder: Path | None = None) -> Data:
+    """Load a set from ``folder``, or else by its recipe, cut as the protocol says.
 
     Returns
     -------
-    dict of str to (DataFrame, ndarray)
-        ``X`` and ``y`` by the set's name. Categorical columns hold strings, and
-        ``y`` holds the class indices 0, 1, ... in the order of the sorted labels.
+    X : DataFrame
+        Categorical columns hold strings.
+    y : ndarray
+        The class indices 0, 1, ... in the order of the sorted labels.
+
+    Raises
+    ------
+    DataError
+        If the set cannot be had, or is not the table that its recipe describes.
     """
-    return {
-        key: load()
-        for key, load in loaders(name, data_dir).items()
-        if sets is None or key in sets
-    }
+    path = (folder or CACHE) / collection / f"{name}.csv.gz"
+    if folder is None:
+        recipe = RECIPES[collection][name]
+        if not path.exists():
+            _fetch(
+                recipe, BUSINESS_MAX_ROWS if collection == "business" else None, path
+            )
+        frame = _read(path, recipe.codes.split())
+    elif path.exists():
+        entry = _index(path.parent)[name]
+        frame = _read(path, entry["categorical"])
+        if "paper_classes" in entry:
+            frame = frame[frame["target"].isin(entry["paper_classes"])]
+    else:
+        raise DataError(f"{path} does not exist; add it, or remove it from index.json")
+    if collection == "wider" and len(frame) > WIDER_MAX_ROWS:
+        frame = frame.sample(WIDER_MAX_ROWS, random_state=0)
+    y = np.unique(frame["target"].to_numpy(dtype=str), return_inverse=True)[1]
+    return frame.drop(columns="target").reset_index(drop=True), y
 
 
-def loaders(name: str, data_dir: str | Path | None) -> dict[str, Callable[[], Data]]:
-    """Return a picklable function that loads it for each set of a collection."""
-    if data_dir is None:
-        return _STAND_INS[name]
-    folder = Path(data_dir) / name
-    index = json.loads((folder / "index.json").read_text(encoding="utf-8"))
-    max_rows = WIDER_MAX_ROWS if name == "wider" else None
-    return {
-        key: partial(_read, folder / f"{key}.csv.gz", entry, max_rows)
-        for key, entry in index.items()
-    }
-
-
-def folds(name: str, y: np.ndarray) -> list[tuple[int, np.ndarray, np.ndarray]]:
-    """Return ``(repeat, train, test)``: 2 x 10 folds for "paper", otherwise 1 x 4."""
-    n_repeats, n_splits = (2, 10) if name == "paper" else (1, 4)
-    return [
-        (repeat, train, test)
-        for repeat in range(n_repeats)
-        for train, test in StratifiedKFold(
-            n_splits, shuffle=True, random_state=repeat
-        ).split(y, y)
+def folds(collection: str, y: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Return training and test rows: 2 x 10 folds, 4 folds, or the first of those 4."""
+    n_repeats, n_splits = (2, 10) if collection == "paper" else (1, 4)
+    splits = [
+        split
+        for seed in range(n_repeats)
+        for split in StratifiedKFold(n_splits, shuffle=True, random_state=seed).split(
+            y, y
+        )
     ]
+    return splits if collection in ("paper", "wider") else splits[:1]
+
+
+def text_columns(X: Any) -> list[str]:
+    """Name the columns of a frame that are not numbers. A matrix has none."""
+    if not isinstance(X, pd.DataFrame):
+        return []
+    return [name for name in X if not pd.api.types.is_numeric_dtype(X[name])]
 
 
 def make_table(
@@ -143,37 +168,37 @@ def make_text(n_rows: int, n_columns: int, n_classes: int = 4) -> Data:
     return TfidfTransformer().fit_transform(counts), y
 
 
-def _read(path: Path, entry: dict[str, Any], max_rows: int | None) -> Data:
-    frame = pd.read_csv(
+def _index(folder: Path) -> dict[str, Any]:
+    path = folder / "index.json"
+    return json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+
+
+def _read(path: Path, categorical: list[str]) -> pd.DataFrame:
+    return pd.read_csv(
         path,
-        dtype=dict.fromkeys([*entry["categorical"], "target"], str),
+        dtype=dict.fromkeys([*categorical, "target"], str),
         keep_default_na=False,
         na_values=[""],
     )
-    if "paper_classes" in entry:
-        frame = frame[frame["target"].isin(entry["paper_classes"])]
-    if max_rows is not None and len(frame) > max_rows:
-        frame = frame.sample(max_rows, random_state=0)
-    y = np.unique(frame["target"].to_numpy(dtype=str), return_inverse=True)[1]
-    return frame.drop(columns="target").reset_index(drop=True), y
 
 
-def _bundled(name: str, classes: Sequence[int] | None = None) -> Data:
-    X, y = getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True)
-    keep = y.isin(classes or y.unique())
-    return X[keep].reset_index(drop=True), np.unique(y[keep], return_inverse=True)[1]
+def _fetch(recipe: Recipe, max_rows: int | None, path: Path) -> None:
+    """Make a table, and move it to ``path`` only once it is whole and checked."""
+    remedy = "correct benchmarks/recipes.py, or pass your own copies as --data"
+    try:
+        table = recipe.table(max_rows)
+    except (KeyError, ValueError) as error:
+        raise DataError(f"its source is unreadable ({error}); {remedy}") from error
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        draft = Path(scratch) / path.name
+        table.to_csv(draft, index=False)
+        found = _shape(_read(draft, recipe.codes.split()))
+        if found != recipe.shape:
+            raise DataError(f"it has {found} and not {recipe.shape}; {remedy}")
+        draft.replace(path)
 
 
-_STAND_INS: dict[str, dict[str, Callable[[], Data]]] = {
-    "paper": {
-        "breast_cancer": partial(_bundled, "breast_cancer"),
-        "iris_two_classes": partial(_bundled, "iris", (1, 2)),
-        "wine_two_classes": partial(_bundled, "wine", (0, 1)),
-    },
-    "wider": {
-        "digits": partial(_bundled, "digits"),
-        "wine": partial(_bundled, "wine"),
-        "generated_mixed": partial(make_table, 2000, 12, 3, (3, 8, 20), 0.05),
-    },
-    "large": {"generated_large": partial(make_table, 60_000, 12, 5, (3, 8, 20))},
-}
+def _shape(frame: pd.DataFrame) -> Shape:
+    X, sizes = frame.drop(columns="target"), list(frame["target"].value_counts())
+    return Shape(*X.shape, len(text_columns(X)), len(sizes), max(sizes, default=0))

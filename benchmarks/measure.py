@@ -2,7 +2,6 @@
 
 import ctypes
 import multiprocessing
-import statistics
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -11,22 +10,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
 from benchmarks.datasets import make_table
 from benchmarks.models import Model
 
 __all__ = [
-    "error_ratio",
     "geometric_mean",
     "in_fresh_process",
     "measure",
     "quality",
     "rows",
+    "trial",
     "warm_up",
 ]
 
-ERROR_OFFSET = 0.005  # Keeps sets with almost no errors from ruling the ratio.
+LEAST_PROBABILITY = 0.001  # Keeps one row from making the log loss infinite.
 
 
 def geometric_mean(values: Any) -> float:
@@ -34,24 +32,17 @@ def geometric_mean(values: Any) -> float:
     return float(np.exp(np.mean(np.log(values))))
 
 
-def error_ratio(errors: Any, reference: Any) -> float:
-    """Return the geometric mean over sets of the ratio of two offset errors."""
-    return geometric_mean((errors + ERROR_OFFSET) / (reference + ERROR_OFFSET))
-
-
 def quality(y: np.ndarray, proba: np.ndarray, classes: np.ndarray) -> dict[str, float]:
     """Score probabilities whose columns belong to the class indices ``classes``.
 
-    The AUC is the mean one-against-rest AUC of the classes present in ``y``. The
-    Brier score is summed over all classes, so it lies between 0 and 2.
+    The Brier score is summed over all classes, so it lies between 0 and 2.
     """
     full = np.zeros((len(y), max(y.max(), classes.max()) + 1))
     full[:, classes] = proba
     truth = y[:, None] == np.arange(full.shape[1])
-    aucs = [roc_auc_score(truth[:, c], full[:, c]) for c in np.unique(y)]
     return {
         "error": float(np.mean(full.argmax(axis=1) != y)),
-        "auc": float(np.mean(aucs)),
+        "log_loss": float(-np.mean(np.log(full[truth].clip(LEAST_PROBABILITY)))),
         "brier": float(np.mean(np.sum((full - truth) ** 2, axis=1))),
     }
 
@@ -61,28 +52,67 @@ def rows(X: Any, index: Any) -> Any:
     return X.iloc[index] if isinstance(X, pd.DataFrame) else X[index]
 
 
-def measure(call: Callable[[], Any], budget: float = 0.3) -> tuple[Any, float, float]:
-    """Repeat a call until ``budget`` seconds have passed, and at least once.
+def measure(
+    call: Callable[[], Any], budget: float = 0.3, threads: int | None = None
+) -> tuple[Any, float, float]:
+    """Repeat a call until more than ``budget`` seconds have passed.
+
+    A call on one of ``threads`` is timed by the processor's clock, which leaves out
+    other programs and counts any thread that a library adds unasked.
 
     Returns
     -------
     result : object
         What the first call returned.
     seconds : float
-        The median time of a call.
+        The mean time of a call.
     peak_mb : float
         How far the first call raised resident memory. NaN except on Linux.
     """
+    clock = time.process_time if threads == 1 else time.perf_counter
     before = _reset_peak_mb()
-    start = time.perf_counter()
+    start = clock()
     result = call()
-    times = [time.perf_counter() - start]
-    peak = _peak_mb() - before
-    deadline = start + budget
-    while (start := time.perf_counter()) < deadline:
+    seconds, n_calls = clock() - start, 1
+    peak_mb = _peak_mb() - before
+    while seconds <= budget:
+        start = clock()
         call()
-        times.append(time.perf_counter() - start)
-    return result, statistics.median(times), peak
+        seconds += clock() - start
+        n_calls += 1
+    return result, seconds / n_calls, peak_mb
+
+
+def trial(
+    model: Model,
+    X: Any,
+    y: np.ndarray,
+    split: tuple[Any, Any],
+    threads: int,
+    seed: int = 0,
+    budget: float = 0.0,
+) -> tuple[Any, dict[str, float]]:
+    """Encode and fit on a split's training rows, and score and time its test rows.
+
+    Returns the fitted classifier and its figures. Predictions are repeated for
+    ``budget`` seconds.
+    """
+    train, test = split
+    X_train, X_test = model.encode(rows(X, train), rows(X, test))
+    y_train, one_row = y[train], rows(X_test, slice(1))
+    fitted = model.make(n_jobs=threads, random_state=seed)
+    _, fit_s, peak_mb = measure(lambda: fitted.fit(X_train, y_train), 0, threads)
+    fitted.predict_proba(one_row)  # A model may prepare itself in its first call.
+    proba, batch_s, _ = measure(lambda: fitted.predict_proba(X_test), budget, threads)
+    _, one_row_s, _ = measure(lambda: fitted.predict_proba(one_row), budget, threads)
+    figures = quality(y[test], proba, fitted.classes_)
+    return fitted, figures | {
+        "oob_gap": getattr(fitted, "oob_score_", np.nan) - (1 - figures["error"]),
+        "fit_s": fit_s,
+        "peak_mb": peak_mb,
+        "batch_s_per_row": batch_s / len(test),
+        "one_row_s": one_row_s,
+    }
 
 
 def warm_up(model: Model, threads: int, X: Any = None, y: Any = None) -> None:
@@ -91,8 +121,7 @@ def warm_up(model: Model, threads: int, X: Any = None, y: Any = None) -> None:
         X, y = make_table(90, 8, 3, levels=(3,), missing=0.1)
     # Three classes are enough, and spare boosters a model for each of the others.
     few = np.concatenate([np.flatnonzero(y == c)[:30] for c in np.unique(y)[:3]])
-    X, _ = model.encode(rows(X, few), rows(X, few))
-    model.make(n_jobs=threads, random_state=0).fit(X, y[few]).predict_proba(X)
+    trial(model, X, y, (few, few), threads)
 
 
 def in_fresh_process(function: Callable[..., Any], *args: Any) -> Any:

@@ -1,27 +1,23 @@
 """The models under test, each with its defaults, and the encoding that it needs."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.util import find_spec
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import (
-    BaggingClassifier,
-    ExtraTreesClassifier,
-    RandomForestClassifier,
-)
-from sklearn.impute import SimpleImputer
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
-import marginensemble
+from benchmarks.datasets import text_columns
 
-__all__ = ["MODELS", "OURS", "Model", "as_given", "one_hot_imputed"]
+__all__ = ["MODELS", "OURS", "Model", "as_given", "one_hot", "one_hot_filled"]
 
 Pair = tuple[Any, Any]
+
+MAX_ONE_HOT_LEVELS = 32
 
 
 def as_given(train: Any, test: Any) -> Pair:
@@ -30,31 +26,33 @@ def as_given(train: Any, test: Any) -> Pair:
 
 
 def one_hot(train: Any, test: Any) -> Pair:
-    """Turn a frame into a matrix, with a column for each level seen in training."""
-    if not isinstance(train, pd.DataFrame):
-        return train, test
-    encoder = make_column_transformer(
-        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), _text(train)),
-        remainder="passthrough",
+    """Give the commonest levels a column each, and the rest one column together."""
+    encoder = OneHotEncoder(
+        max_categories=MAX_ONE_HOT_LEVELS,
+        handle_unknown="infrequent_if_exist",
+        sparse_output=False,
     )
-    train, test = encoder.fit_transform(train), encoder.transform(test)
-    return np.ascontiguousarray(train, float), np.ascontiguousarray(test, float)
+    return _matrices(encoder, train, test)
 
 
-def one_hot_imputed(train: Any, test: Any) -> Pair:
-    """Encode one-hot and fill missing numbers with the training medians."""
-    train, test = one_hot(train, test)
-    if not (np.isnan(train).any() or np.isnan(test).any()):
-        return train, test
-    imputer = SimpleImputer(strategy="median", keep_empty_features=True)
-    return imputer.fit_transform(train), imputer.transform(test)
+def one_hot_filled(train: Any, test: Any) -> Pair:
+    """Encode one-hot, and fill missing numbers with the training medians."""
+    return one_hot(*_filled(train, test))
 
 
-def category_dtype(train: Any, test: Any) -> Pair:
+def integer_codes(train: Any, test: Any) -> Pair:
+    """Number the levels, and fill missing numbers with the training medians."""
+    encoder = OrdinalEncoder(
+        handle_unknown="use_encoded_value", unknown_value=-1, encoded_missing_value=-1
+    )
+    return _matrices(encoder, *_filled(train, test))
+
+
+def categories(train: Any, test: Any) -> Pair:
     """Give text columns the categories seen in training, and columns plain names."""
-    if not _text(train):
+    levels = {name: sorted(set(train[name].dropna())) for name in text_columns(train)}
+    if not levels:
         return one_hot(train, test)
-    levels = {name: sorted(train[name].dropna().unique()) for name in _text(train)}
 
     def convert(frame: pd.DataFrame) -> pd.DataFrame:
         frame = frame.copy()
@@ -65,19 +63,21 @@ def category_dtype(train: Any, test: Any) -> Pair:
     return convert(train), convert(test)
 
 
-def filled_text(train: Any, test: Any) -> Pair:
-    """Write missing text as the empty string."""
-    if not _text(train):
-        return one_hot(train, test)
-    empty = dict.fromkeys(_text(train), "")
-    as_object = dict.fromkeys(empty, object)
-    return train.fillna(empty).astype(as_object), test.fillna(empty).astype(as_object)
+def _filled(train: Any, test: Any) -> Pair:
+    if not isinstance(train, pd.DataFrame):
+        return train, test
+    medians = train.median(numeric_only=True).fillna(0)
+    return train.fillna(medians), test.fillna(medians)
 
 
-def _text(X: Any) -> list[str]:
-    if not isinstance(X, pd.DataFrame):
-        return []
-    return [name for name in X if not pd.api.types.is_numeric_dtype(X[name])]
+def _matrices(encoder: Any, train: Any, test: Any) -> Pair:
+    if not isinstance(train, pd.DataFrame):
+        return train, test
+    columns = make_column_transformer(
+        (encoder, text_columns(train)), remainder="passthrough"
+    ).fit(train)
+    train, test = columns.transform(train), columns.transform(test)
+    return np.ascontiguousarray(train, "float32"), np.ascontiguousarray(test, "float32")
 
 
 @dataclass(frozen=True)
@@ -89,57 +89,37 @@ class Model:
     label : str
         Its name in tables.
     make : callable
-        Takes ``n_jobs`` and ``random_state`` and returns an unfitted classifier.
+        Takes ``n_jobs`` and ``random_state`` and returns an unfitted classifier. It
+        raises ``ImportError`` if the classifier is not installed.
     encode : callable
         Maps training and test rows to what the classifier accepts, learning only
         from the training rows. It is never timed.
-    module : str
-        The module that must be installed.
     """
 
     label: str
     make: Callable[..., Any]
-    encode: Callable[[Any, Any], Pair] = one_hot
-    module: str = "sklearn"
-
-    @property
-    def installed(self) -> bool:
-        """Whether the model's library can be imported."""
-        return find_spec(self.module) is not None
+    encode: Callable[[Any, Any], Pair] = one_hot_filled
 
 
-class _Ydf:
-    """YDF's random forest behind scikit-learn's method names."""
+def _imported(name: str, **fixed: Any) -> Callable[..., Any]:
+    """Import the class "module:name" only when a model is made."""
 
-    def __init__(self, n_jobs: int, random_state: int) -> None:
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    def make(**common: Any) -> Any:
+        try:
+            classifier = resolve_name(name)
+        except AttributeError as error:
+            raise ImportError(error) from error
+        return classifier(**fixed, **common)
 
-    def fit(self, X: Any, y: np.ndarray) -> "_Ydf":
-        import ydf
+    return make
 
-        ydf.verbose(0)
-        logging.getLogger("absl").setLevel(logging.ERROR)
-        learner = ydf.RandomForestLearner(
-            label="target", num_threads=self.n_jobs, random_seed=self.random_state
-        )
-        self.model_ = learner.train({**self._columns(X), "target": y})
-        self.classes_ = np.array(self.model_.label_classes(), dtype=int)
-        return self
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        proba = self.model_.predict(self._columns(X), num_threads=self.n_jobs)
-        return proba if proba.ndim == 2 else np.column_stack([1 - proba, proba])
-
-    @staticmethod
-    def _columns(X: Any) -> dict[str, np.ndarray]:
-        if isinstance(X, np.ndarray):
-            return {"x": X}
-        return {f"x{i}": X[name].to_numpy() for i, name in enumerate(X)}
+def _ours(name: str) -> Model:
+    return Model(name, _imported(f"marginensemble:{name}Classifier"), as_given)
 
 
 class _CatBoost:
-    """CatBoost, told which columns are text and to predict on ``n_jobs`` threads."""
+    """CatBoost, held to ``n_jobs`` threads when it predicts too."""
 
     def __init__(self, n_jobs: int, random_state: int) -> None:
         from catboost import CatBoostClassifier
@@ -153,49 +133,25 @@ class _CatBoost:
         )
 
     def fit(self, X: Any, y: np.ndarray) -> "_CatBoost":
-        self.classes_ = self.model.fit(X, y, cat_features=_text(X)).classes_
+        self.classes_ = self.model.fit(X, y).classes_
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return self.model.predict_proba(X, thread_count=self.n_jobs)
 
 
-def _onedal(**common: Any) -> Any:
-    from sklearnex.ensemble import RandomForestClassifier
-
-    return RandomForestClassifier(**common)
-
-
-def _lightgbm(**common: Any) -> Any:
-    from lightgbm import LGBMClassifier
-
-    return LGBMClassifier(verbose=-1, **common)
-
-
 MODELS = {
-    "forest": Model(
-        "MarginForest",
-        lambda **common: marginensemble.MarginForestClassifier(**common),
-        as_given,
-    ),
-    "subspace": Model(
-        "MarginSubspace",
-        lambda **common: marginensemble.MarginSubspaceClassifier(**common),
-        as_given,
-    ),
+    "ensemble": _ours("MarginEnsemble"),
+    "forest": _ours("MarginForest"),
+    "subspace": _ours("MarginSubspace"),
     "random_forest": Model("Random forest", RandomForestClassifier),
-    "extra_trees": Model("Extra trees", ExtraTreesClassifier),
-    "subspace_bagging": Model(
-        "Bagging on 2/3",
-        lambda **common: BaggingClassifier(
-            n_estimators=101, max_features=2 / 3, **common
-        ),
-    ),
     # Given NaN or a sparse matrix, oneDAL would hand the fit over to scikit-learn.
-    "onedal": Model("oneDAL", _onedal, one_hot_imputed, "sklearnex"),
-    "ydf": Model("YDF", _Ydf, filled_text, "ydf"),
-    "lightgbm": Model("LightGBM", _lightgbm, category_dtype, "lightgbm"),
-    "catboost": Model("CatBoost", _CatBoost, filled_text, "catboost"),
-    "catboost_one_hot": Model("CatBoost, one-hot", _CatBoost, one_hot, "catboost"),
+    "onedal": Model(
+        "oneDAL", _imported("sklearnex.ensemble:RandomForestClassifier"), integer_codes
+    ),
+    "lightgbm": Model(
+        "LightGBM", _imported("lightgbm:LGBMClassifier", verbose=-1), categories
+    ),
+    "catboost": Model("CatBoost", _CatBoost),
 }
-OURS = ("forest", "subspace")
+OURS = ("ensemble", "forest", "subspace")

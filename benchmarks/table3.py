@@ -8,19 +8,56 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from scipy import stats
-from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
+from sklearn.ensemble import (
+    AdaBoostClassifier,
+    BaggingClassifier,
+    RandomForestClassifier,
+)
 from sklearn.tree import DecisionTreeClassifier
 
 import marginensemble
 from benchmarks import models
-from benchmarks.accuracy import fit_fold
-from benchmarks.datasets import folds, load_suite
-from benchmarks.models import Model, as_given, one_hot_imputed
-from benchmarks.report import Run, markdown
+from benchmarks.datasets import folds
+from benchmarks.measure import trial
+from benchmarks.models import Model, as_given, one_hot, one_hot_filled
+from benchmarks.report import Rows, Run, markdown
 
-__all__ = ["MODELS", "mark", "record", "report"]
+__all__ = ["MODELS", "SETS", "mark", "record", "report"]
+
+SETS = ("paper",)
+# The paper's errors in percent.
+PRINTED = pd.DataFrame(
+    {
+        "balance": (18.70, 15.54, 14.34, 7.91, 5.89, 5.75),
+        "breast_wisc": (3.31, 4.41, 3.53, 3.76, 2.79, 2.73),
+        "bupa": (30.43, 26.66, 28.09, 28.06, 26.57, 25.80),
+        "credit_g": (25.23, 25.70, 24.61, 24.06, 22.87, 23.24),
+        "crx": (13.72, 13.75, 14.28, 13.49, 11.62, 12.14),
+        "echocardio": (11.10, 9.42, 9.59, 10.17, 9.33, 8.50),
+        "glass": (11.70, 17.27, 12.83, 13.47, 12.27, 11.37),
+        "hayes_roth": (23.11, 21.00, 22.09, 23.46, 18.39, 18.10),
+        "heart_cleve": (19.06, 21.21, 18.81, 17.76, 15.58, 16.39),
+        "hepatitis": (16.19, 17.12, 16.30, 16.38, 13.06, 13.25),
+        "horse_colic": (17.12, 14.49, 15.52, 20.97, 14.60, 14.34),
+        "house_votes": (4.90, 3.24, 3.52, 5.60, 2.96, 3.21),
+        "ionosphere": (6.01, 7.29, 6.60, 5.74, 5.49, 5.65),
+        "pima": (26.21, 24.26, 24.12, 25.27, 23.73, 23.89),
+        "promoters": (8.53, 12.55, 9.39, 8.55, 6.73, 6.55),
+        "sonar": (13.52, 23.43, 16.29, 20.43, 18.76, 17.20),
+        "tic_tac_toe": (0.89, 3.93, 2.79, 11.17, 3.44, 3.48),
+        "vehicle": (1.72, 4.68, 2.28, 2.80, 1.75, 1.38),
+        "yeast": (37.26, 32.31, 32.53, 33.01, 32.42, 32.02),
+    },
+    index=[
+        "adaboost",
+        "bagging",
+        "random_forest",
+        "random_subspace",
+        "published",
+        "estimate",
+    ],
+).T
 
 
 def _adaboost(n_jobs: int, random_state: int) -> AdaBoostClassifier:
@@ -70,16 +107,19 @@ class _Regrown:
 
 _bagging = partial(BaggingClassifier, n_estimators=100)
 MODELS = {
-    "adaboost": Model("AdaBoost", _adaboost, one_hot_imputed),
-    "bagging": Model("Bagging", _bagging),
-    "random_forest": models.MODELS["random_forest"],
+    "adaboost": Model("AdaBoost", _adaboost, one_hot_filled),
+    "bagging": Model("Bagging", _bagging, one_hot),
+    "random_forest": Model("Random forest", RandomForestClassifier, one_hot),
     "random_subspace": Model(
-        "Random subspaces", partial(_bagging, bootstrap=False, max_features=0.5)
+        "Random subspaces",
+        partial(_bagging, bootstrap=False, max_features=0.5),
+        one_hot,
     ),
     "published": Model("Published method", _published, as_given),
     "all_rows": Model("Margins from all rows (leaks)", _published, as_given),
     "subspace": models.MODELS["subspace"],
     "forest": models.MODELS["forest"],
+    "ensemble": models.MODELS["ensemble"],
 }
 RIVALS = {
     "adaboost": "A",
@@ -94,37 +134,24 @@ COLUMNS = [*list(MODELS)[:5], "estimate", *list(MODELS)[5:]]
 
 
 def record(run: Run) -> None:
-    """Cross-validate one column after another."""
-    sets = load_suite("paper", run.data, run.sets)
-    with Parallel(run.jobs) as parallel:
-        for key in run.choose(MODELS, MODELS):
-            for name, (X, y) in sets.items():
-                splits = folds("paper", y)
-                by_repeat = {
-                    repeat: _model(key, X, y, n_jobs=run.threads, random_state=repeat)
-                    for repeat in {split[0] for split in splits}
-                }
-                results = parallel(
-                    delayed(_row)(key, by_repeat[repeat], X, y, split, fold, run)
-                    for fold, (repeat, *split) in enumerate(splits)
-                )
-                run.save(name, key, results)
+    """Cross-validate every column on every set."""
+    run.fill(_cell, "paper", run.choose(MODELS, MODELS))
 
 
-def _model(key: str, X: Any, y: np.ndarray, **common: int) -> Model:
-    """Return a column's model. Only "all_rows" looks at the data, by design."""
-    if key != "all_rows":
-        return MODELS[key]
-    source = MODELS[key].make(**common).fit(X, y)
-    return replace(MODELS[key], make=partial(_Regrown, source))
-
-
-def _row(
-    key: str, model: Model, X: Any, y: np.ndarray, split: Any, fold: int, run: Run
-) -> dict[str, float]:
-    fitted, scores = fit_fold(model, X, y, split, n_jobs=run.threads, random_state=fold)
-    estimate = fitted.gamma_search_.objective if key == "published" else np.nan
-    return {"fold": fold, "error": scores["error"], "estimate": estimate}
+def _cell(
+    key: str, model: Model, collection: str, X: Any, y: np.ndarray, threads: int
+) -> Rows:
+    results, fold_model = [], model
+    for fold, split in enumerate(folds(collection, y)):
+        repeat, place = divmod(fold, 10)
+        if key == "all_rows" and place == 0:
+            # This column looks at the test rows by design, once in each repeat.
+            source = model.make(n_jobs=threads, random_state=repeat).fit(X, y)
+            fold_model = replace(model, make=partial(_Regrown, source))
+        fitted, figures = trial(fold_model, X, y, split, threads, seed=fold)
+        estimate = fitted.gamma_search_.objective if key == "published" else np.nan
+        results.append({"fold": fold, "error": figures["error"], "estimate": estimate})
+    return results
 
 
 def mark(errors: Any, rival: Any) -> str:
@@ -144,7 +171,7 @@ def report(run: Run, saved: pd.DataFrame) -> Iterator[str]:
         errors["estimate"] = 100 * by_fold["estimate"].unstack()["published"]
     errors = errors[[key for key in COLUMNS if key in errors]]
     means, deviations = errors.groupby("set").mean(), errors.groupby("set").std()
-    printed = _printed(run).reindex(index=means.index, columns=means.columns)
+    printed = PRINTED.reindex(index=means.index, columns=means.columns)
 
     overall = {"Measured": means, "Printed in the paper": printed}
     table = pd.DataFrame({k: v.mean(skipna=False) for k, v in overall.items()})
@@ -183,13 +210,6 @@ def _marks(errors: pd.DataFrame, key: str, rivals: list[str]) -> pd.Series:
         marks[label] = [str(column.count(sign)) for column in by_rival]
     index = [*errors.index.unique("set"), "Wins", "Losses"]
     return pd.Series({name: "/".join(row) for name, row in marks.items()}, index)
-
-
-def _printed(run: Run) -> pd.DataFrame:
-    if run.data is None or not (path := run.data / "paper" / "table3.csv").exists():
-        return pd.DataFrame(dtype=float)
-    names = {"proposed": "published", "estimated": "estimate"}
-    return pd.read_csv(path, index_col="dataset").rename(columns=names)
 
 
 def _text(table: pd.DataFrame, form: str) -> pd.DataFrame:

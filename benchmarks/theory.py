@@ -1,61 +1,32 @@
-"""Measure the expected error, pruning and the confidence bounds against test rows.
+"""The expected error, pruning and the confidence bounds, measured against test rows."""
 
-Every model has 101 members and default parameters, and is fitted in each of four folds;
-MarginSubspaceClassifier, which takes longest, in the first two of them.
-With --data, eight numeric sets of the "wider" collection are used (the layout is in
-benchmarks/datasets.py); without it, data bundled with scikit-learn.
-"""
-
-import argparse
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import train_test_split
-from threadpoolctl import threadpool_limits
 
-from benchmarks.datasets import folds, load_suite
-from benchmarks.report import environment, markdown, note
-from marginensemble import (
-    MarginForestClassifier,
-    MarginSubspaceClassifier,
-    bounds,
-    prune,
-    theory,
-)
+from benchmarks import measure, models
+from benchmarks.datasets import WIDER_MAX_ROWS, folds
+from benchmarks.report import Rows, Run, markdown
+from marginensemble import bounds, prune, theory
 from marginensemble._fitted import count_votes, read
 
-SETS = (
-    "banknote",
-    "kc1",
-    "letter",
-    "magic",
-    "optdigits",
-    "phoneme",
-    "satimage",
-    "spambase",
-)
-BUNDLED_SETS = ("digits", "wine")
-MODELS = {
-    "MarginForestClassifier": MarginForestClassifier(n_estimators=101, random_state=0),
-    "MarginSubspaceClassifier": MarginSubspaceClassifier(
-        n_estimators=101, random_state=0
-    ),
-    "RandomForestClassifier": RandomForestClassifier(101, random_state=0),
-}
-BOUNDED = "MarginSubspaceClassifier"
+__all__ = ["MODELS", "SETS", "record", "report"]
+
+MODELS = {key: models.MODELS[key] for key in ("forest", "subspace", "random_forest")}
+SETS = ("business",)
+BOUNDED = "subspace"  # Only its bags allow the out-of-bag bound.
 SIZES = (1, 5, 21, 101)
 PRUNED_SIZES = (5, 21)
 
-Rows = tuple[np.ndarray, np.ndarray]
+Labelled = tuple[Any, np.ndarray]
 Records = Iterator[dict[str, Any]]
 
 
-def random_committee_error(model: Any, test: Rows, k: int) -> float:
+def random_committee_error(model: Any, test: Labelled, k: int) -> float:
     """Return the mean test error of the hard votes of 20 random sets of k members."""
     ensemble, rng = read(model), np.random.default_rng(0)
     matrix, labels = ensemble.encode_labelled(*test)
@@ -65,7 +36,7 @@ def random_committee_error(model: Any, test: Rows, k: int) -> float:
     return float(np.mean(np.argmax(counts, axis=2) != labels))
 
 
-def expected_errors(model: Any, train: Rows, test: Rows) -> Records:
+def expected_errors(model: Any, train: Labelled, test: Labelled) -> Records:
     """Predict the error at each size from out-of-bag votes, and measure it."""
     counts, labels = count_votes(model, *train, oob=True)
     estimates = theory.expected_error(counts, labels, SIZES).error
@@ -75,7 +46,7 @@ def expected_errors(model: Any, train: Rows, test: Rows) -> Records:
         yield {"k": k, "test": measured, "estimate": estimate, "plug-in": plug_in}
 
 
-def pruned_errors(model: Any, train: Rows, test: Rows) -> Records:
+def pruned_errors(model: Any, train: Labelled, test: Labelled) -> Records:
     """Prune on the training rows, or on half of the test rows to score the rest."""
     halves = [(test[0][start::2], test[1][start::2]) for start in (0, 1)]
     for k in PRUNED_SIZES:
@@ -92,7 +63,7 @@ def pruned_errors(model: Any, train: Rows, test: Rows) -> Records:
         }
 
 
-def confidence_bounds(model: Any, train: Rows, test: Rows) -> Records:
+def confidence_bounds(model: Any, train: Labelled, test: Labelled) -> Records:
     """Bound the error out of bag, and by refitting without a fifth of the rows."""
     X, held_X, y, held_y = train_test_split(*train, test_size=0.2, random_state=0)
     smaller = clone(model).fit(X, y)
@@ -104,45 +75,56 @@ def confidence_bounds(model: Any, train: Rows, test: Rows) -> Records:
     }
 
 
-def measure(data: Path | None) -> list[pd.DataFrame]:
-    """Return the records of the three benchmarks, one for each fold, model and size."""
-    found: dict[Any, list[dict[str, Any]]] = {
-        task: [] for task in (expected_errors, pruned_errors, confidence_bounds)
-    }
-    suite = load_suite("wider", data, BUNDLED_SETS if data is None else SETS)
-    for name, (frame, y) in suite.items():
-        note(name)
-        X = frame.to_numpy(dtype=float)
-        for key, unfitted in MODELS.items():
-            for _, train, test in folds("wider", y)[: 2 if key == BOUNDED else None]:
-                model = clone(unfitted).fit(X[train], y[train])
-                for task, records in found.items():
-                    if task is not confidence_bounds or key == BOUNDED:
-                        rows = task(model, (X[train], y[train]), (X[test], y[test]))
-                        records += [{"set": name, "model": key} | row for row in rows]
-    return [pd.DataFrame(records) for records in found.values()]
+def record(run: Run) -> None:
+    """Measure the models on the first rows of each table."""
+    run.fill(_cell, "business", run.choose(MODELS, MODELS))
 
 
-def tables(
-    expected: pd.DataFrame, pruned: pd.DataFrame, bounded: pd.DataFrame
-) -> Iterator[str]:
-    """Write the means over the folds, in percent."""
-    by_set = expected.groupby(["model", "k", "set"]).mean()
-    summary = by_set.groupby(["model", "k"]).mean()
+def _cell(
+    key: str, model: models.Model, _: str, X: Any, y: np.ndarray, threads: int
+) -> Rows:
+    tasks = [expected_errors, pruned_errors]
+    if key == BOUNDED:
+        tasks.append(confidence_bounds)
+    results = []
+    for train, test in folds("wider", y[:WIDER_MAX_ROWS])[:2]:
+        X_train, X_test = model.encode(measure.rows(X, train), measure.rows(X, test))
+        fitted = model.make(n_estimators=max(SIZES), n_jobs=threads, random_state=0)
+        fitted.fit(X_train, y[train])
+        for task in tasks:
+            records = task(fitted, (X_train, y[train]), (X_test, y[test]))
+            results += [{"task": task.__name__} | record for record in records]
+    return results
+
+
+def report(run: Run, saved: pd.DataFrame) -> Iterator[str]:
+    """Write the means over folds and sets, in percent."""
+    by_set = _means(saved, expected_errors, ["Model", "k", "set"])
+    summary = by_set.groupby(["Model", "k"]).mean()
     for column in ("estimate", "plug-in"):
         gaps = (by_set[column] - by_set["test"]).abs()
-        summary[f"{column}, mean gap"] = gaps.groupby(["model", "k"]).mean()
+        summary[f"{column}, mean gap"] = gaps.groupby(["Model", "k"]).mean()
     yield _table("Expected and measured error", _percent(summary))
 
-    by_set = pruned.groupby(["model", "k", "set"]).mean()
-    summary = _percent(by_set.groupby(["model", "k"]).mean())
+    by_set = _means(saved, pruned_errors, ["Model", "k", "set"])
+    summary = _percent(by_set.groupby(["Model", "k"]).mean())
     for column in ("on training rows", "on held-out rows"):
-        wins = (by_set[column] < by_set["random"]).groupby(["model", "k"])
+        wins = (by_set[column] < by_set["random"]).groupby(["Model", "k"])
         summary[column] += wins.agg(lambda won: f" ({won.sum()}/{len(won)})")
     yield _table("Error after pruning (sets on which it beats random)", summary)
 
-    by_set = bounded.drop(columns="model").groupby("set").mean()
-    yield _table(f"Bounds at 95% confidence for {BOUNDED}", _percent(by_set))
+    if BOUNDED in set(saved["model"]):
+        title = f"Bounds at 95% confidence for {MODELS[BOUNDED].label}"
+        yield _table(title, _percent(_means(saved, confidence_bounds, ["set"])))
+
+
+def _means(saved: pd.DataFrame, task: Any, keys: list[str]) -> pd.DataFrame:
+    """Average one task's records, without the columns that only the others fill."""
+    part = saved[saved["task"] == task.__name__].dropna(axis=1, how="all")
+    part = part.assign(Model=[MODELS[key].label for key in part["model"]])
+    if "k" in keys:
+        part = part.astype({"k": int})
+    return part.groupby(keys).mean(numeric_only=True)
 
 
 def _percent(table: pd.DataFrame) -> pd.DataFrame:
@@ -152,22 +134,3 @@ def _percent(table: pd.DataFrame) -> pd.DataFrame:
 def _table(title: str, table: pd.DataFrame) -> str:
     flat = table.reset_index()
     return markdown(title, flat.set_index(flat.columns[0]), corner=flat.columns[0])
-
-
-def main(argv: list[str] | None = None) -> None:
-    """Run the command line."""
-    parser = argparse.ArgumentParser("python -m benchmarks.theory", description=__doc__)
-    parser.add_argument("--data", type=Path, metavar="DIR")
-    data = parser.parse_args(argv).data
-    try:
-        with threadpool_limits(1):
-            records = measure(data)
-    except FileNotFoundError as error:
-        parser.error(f"--data lacks {error.filename}; see benchmarks/datasets.py")
-    if records[0].empty:
-        parser.error(f"--data holds none of the sets {', '.join(SETS)}")
-    print(*tables(*records), f"Measured on {environment()}.", sep="\n\n")
-
-
-if __name__ == "__main__":
-    main()
