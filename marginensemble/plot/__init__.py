@@ -1,5 +1,6 @@
 """Plots in the style of scikit-learn's displays. They need the ``plot`` extra."""
 
+from ._importance import PermutationImportanceDisplay
 from ._margins import ExpectedErrorDisplay, MarginDistributionDisplay
 from ._weights import GammaSearchDisplay, SubspaceWeightsDisplay
 
@@ -7,5 +8,6 @@ __all__ = [
     "ExpectedErrorDisplay",
     "GammaSearchDisplay",
     "MarginDistributionDisplay",
+    "PermutationImportanceDisplay",
     "SubspaceWeightsDisplay",
 ]

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from .._extras import require
 
 # Without these, matplotlib reads "$" and "\" in a name as mathematics.
@@ -26,12 +29,39 @@ def shorten(name: object, width: int = 40) -> str:
     return f"{text[: width // 2]}\N{HORIZONTAL ELLIPSIS}{text[1 - (width + 1) // 2 :]}"
 
 
+def feature_names(estimator: Any) -> Any:
+    """Return the names of a fitted estimator's columns, or x0, x1, ..."""
+    numbered = [f"x{column}" for column in range(estimator.n_features_in_)]
+    return getattr(estimator, "feature_names_in_", numbered)
+
+
+def draw_bars(ax: Any, lengths: np.ndarray, names: ArrayLike, **style: Any) -> tuple:
+    """Draw named bars from the top down, in a new figure if `ax` is None."""
+    ax, rows = get_axes(ax, 1.7 + 0.2 * len(lengths)), np.arange(len(lengths))
+    bars = ax.barh(rows, lengths, **style)
+    labels = [shorten(name) for name in np.asarray(names, dtype=object)]
+    ax.set_yticks(rows, labels, fontsize="small", **LITERAL)
+    ax.set_ylim(len(lengths) - 0.4, -0.6)
+    return ax, bars
+
+
+def add_note(ax: Any, note: str) -> None:
+    """Say above the axes, beside any title, what the picture leaves out."""
+    ax.set_title(note, loc="left", fontsize="small")
+
+
+def show_percentages(axis: Any) -> None:
+    """Label an axis of shares in percent."""
+    axis.set_major_formatter(require("matplotlib.ticker", "plot").PercentFormatter(1))
+
+
 def add_legend(ax: Any, location: str, **options: Any) -> None:
-    """List the labelled lines of the axes, with their labels as plain text."""
-    lines = [line for line in ax.lines if not line.get_label().startswith("_child")]
+    """List the labelled lines and bands of the axes, with labels as plain text."""
+    drawn = [*ax.lines, *ax.collections]
+    items = [item for item in drawn if not item.get_label().startswith("_child")]
     # Labels are set afterwards because matplotlib drops those that start with "_".
     legend = ax.legend(
-        lines, ["label"] * len(lines), loc=location, fontsize="small", **options
+        items, ["label"] * len(items), loc=location, fontsize="small", **options
     )
-    for text, line in zip(legend.get_texts(), lines, strict=True):
-        text.set(text=line.get_label(), **LITERAL)
+    for text, item in zip(legend.get_texts(), items, strict=True):
+        text.set(text=item.get_label(), **LITERAL)

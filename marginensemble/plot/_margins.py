@@ -10,7 +10,7 @@ from .._fitted import read
 from .._formulas.domain import as_integer, as_sample
 from ..margins import margin_distribution
 from ..theory import expected_error_curve
-from ._canvas import add_legend, get_axes, shorten
+from ._canvas import add_legend, get_axes, shorten, show_percentages
 
 
 class MarginDistributionDisplay:
@@ -114,11 +114,12 @@ class MarginDistributionDisplay:
         style = ({"color": "black", "zorder": 3} if classes else {}) | kwargs
         self.line_ = _draw_distribution(ax, sample, span, name, style)
         self.class_lines_ = [
-            _draw_distribution(ax, margins, span, label, {"linewidth": 1})
+            _draw_distribution(ax, margins, span, f"Class {label}", {"linewidth": 1})
             for label, margins in shown
         ]
         ax.axvline(0, color="grey", linestyle=":", linewidth=1)
         ax.set(xlabel="Margin", ylabel="Share of rows with at most this margin")
+        show_percentages(ax.yaxis)
         title = "Share at or below 0"
         if len(shown) < len(classes):
             title += f"\n(the {len(shown)} worst of {len(classes)} classes)"
@@ -147,7 +148,7 @@ def _draw_distribution(
     ax: Any, margins: np.ndarray, span: tuple[float, float], name: Any, style: dict
 ) -> Any:
     steps = np.concatenate([span[:1], np.unique(margins), span[1:]])
-    label = f"{shorten(name, 22)}: {margin_distribution(margins, 0):.1%}"
+    label = f"{shorten(name, 28)}: {margin_distribution(margins, 0):.1%}"
     style = {"drawstyle": "steps-post", "label": label} | style
     return ax.plot(steps, margin_distribution(margins, steps), **style)[0]
 
@@ -164,8 +165,8 @@ class ExpectedErrorDisplay:
     standard_error : array-like of shape (n_sizes,), default=None
         Drawn as a band around the curve.
     effective_k : array-like of shape (n_sizes,), default=None
-        The mean sizes that the estimates are really for. The curve is dotted where
-        they fall below 90% of `k`.
+        The mean numbers of votes behind the estimates. Where they fall below 90% of
+        `k`, the curve is dotted and labelled as an extrapolation.
 
     Attributes
     ----------
@@ -213,7 +214,7 @@ class ExpectedErrorDisplay:
         y : array-like of shape (n_rows,)
             Their labels.
         k : array-like of int, default=None
-            Committee sizes. By default, odd sizes as far as the votes reach.
+            Committee sizes. By default, odd sizes up to that of the committee.
         oob : bool, default=True
             Whether to count only the votes of members not fitted on a row.
         ax : matplotlib Axes, default=None
@@ -256,15 +257,17 @@ class ExpectedErrorDisplay:
         (self.line_,) = ax.plot(k[:end], error[:end], **style)
         color, rest = self.line_.get_color(), slice(max(end - 1, 0), None)
         if end < len(k):
-            label = f"Too few votes: the estimate is for about {reached[-1]:.0f}"
+            label = f"Extrapolated from about {reached[-1]:.0f} votes a row"
             ax.plot(k[rest], error[rest], ":", color=color, label=label)
         if self.standard_error is not None:
             spread = np.asarray(self.standard_error)
-            band = {"color": color, "alpha": 0.15, "linewidth": 0}
-            ax.fill_between(k, error - spread, error + spread, **band)
+            ends = np.clip([error - spread, error + spread], 0, 1)
+            label = "\N{PLUS-MINUS SIGN} one standard error"
+            ax.fill_between(k, *ends, color=color, alpha=0.15, linewidth=0, label=label)
+        show_percentages(ax.yaxis)
         ticker = require("matplotlib.ticker", "plot")
         ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
-        ax.set(xlabel="Members in the committee", ylabel="Expected error")
+        ax.set(xlabel="Members in the committee", ylabel="Expected error of its vote")
         add_legend(ax, "upper right")
         self.ax_, self.figure_ = ax, ax.figure
         return self

@@ -7,11 +7,18 @@ from numpy.typing import ArrayLike
 
 from .._fitted import read_own
 from .._formulas.domain import as_integer
-from ._canvas import LITERAL, add_legend, get_axes, shorten
+from ._canvas import (
+    add_legend,
+    add_note,
+    draw_bars,
+    feature_names,
+    get_axes,
+    show_percentages,
+)
 
 _AXIS_LABELS = {
     "subspace": "Weight of the subspace",
-    "feature": "Weight of the feature's subspaces",
+    "feature": "Share of the members that may use the feature\n(not its importance)",
     "style": "Weight of the style's subspaces",
 }
 
@@ -33,7 +40,7 @@ class SubspaceWeightsDisplay:
     Attributes
     ----------
     bars_ : matplotlib BarContainer
-        The bars, the longest first.
+        The bars, the longest first. Subspaces of weight zero are only counted.
     ax_ : matplotlib Axes
         The axes drawn on.
     figure_ : matplotlib Figure
@@ -64,7 +71,7 @@ class SubspaceWeightsDisplay:
             The fitted classifier.
         by : {"subspace", "feature", "style"}, default="subspace"
             What a bar stands for. A feature's bar is the chance that a member may
-            use it, which is not its importance.
+            use it. For its importance, see :class:`PermutationImportanceDisplay`.
         ax : matplotlib Axes, default=None
             Where to draw. By default, in a new figure.
         **kwargs : dict
@@ -99,18 +106,24 @@ class SubspaceWeightsDisplay:
         """
         weights, label = np.asarray(self.weights), _AXIS_LABELS[_checked(self.by)]
         ranking = np.argsort(-weights.round(12), kind="stable")
+        if self.by == "subspace":
+            ranking = ranking[weights[ranking].round(12) > 0]
         shown = ranking[: as_integer(max_bars, "max_bars")]
-        ax, rows = get_axes(ax, 1.6 + 0.2 * len(shown)), np.arange(len(shown))
-        self.bars_ = ax.barh(rows, weights[shown], **kwargs)
-        names = [shorten(name) for name in np.asarray(self.names, dtype=object)[shown]]
-        ax.set_yticks(rows, names, fontsize="small", **LITERAL)
+        if self.by == "feature":  # solid bars by name would look like importances
+            kwargs = {"alpha": 0.3} | kwargs
+        names = np.asarray(self.names, dtype=object)[shown]
+        ax, self.bars_ = draw_bars(ax, weights[shown], names, **kwargs)
         if self.uniform is not None:
             marks = np.asarray(self.uniform)[shown]
-            ax.plot(marks, rows, "k|", label="With equal weights")
-            add_legend(ax, "lower right", bbox_to_anchor=(1, 1), frameon=False)
-        if len(shown) < len(weights):
-            ax.set_ylabel(f"The first {len(shown)} of {len(weights):,}")
-        ax.set(xlabel=label, ylim=(len(shown) - 0.4, -0.6))
+            ax.plot(marks, np.arange(len(shown)), "k|", label="With equal weights")
+            place = {"bbox_to_anchor": (1, 1), "borderaxespad": 0, "handletextpad": 0}
+            add_legend(ax, "lower right", frameon=False, **place)
+        if len(rest := np.delete(weights, shown)):
+            low, high = (f"{share:.0%}" for share in (rest.min(), rest.max()))
+            span = f"{low} to {high}" if rest.max() > 1e-12 else "no weight"
+            add_note(ax, f"Not shown: {len(rest):,} with {span}")
+        show_percentages(ax.xaxis)
+        ax.set_xlabel(label)
         self.ax_, self.figure_ = ax, ax.figure
         return self
 
@@ -224,15 +237,13 @@ def _membership(estimator: Any, by: str) -> tuple[Any, np.ndarray]:
         names = np.unique(styles)
         return names, names[:, None] == np.asarray(styles)
     if by == "subspace":
+        of_all = f"of {estimator.n_features_in_:,} features"
         titles = [
-            f"{index}: {style}, {len(columns):,} features"
-            for index, (style, columns) in enumerate(
-                zip(styles, subspaces, strict=True)
-            )
+            f"#{index}: {styles[index]}, {len(columns):,} {of_all}"
+            for index, columns in enumerate(subspaces)
         ]
         return titles, np.eye(len(subspaces))
     holds = np.zeros((estimator.n_features_in_, len(subspaces)), dtype=bool)
     for index, columns in enumerate(subspaces):
         holds[columns, index] = True
-    numbered = [f"x{column}" for column in range(len(holds))]
-    return getattr(estimator, "feature_names_in_", numbered), holds
+    return feature_names(estimator), holds

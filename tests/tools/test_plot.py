@@ -9,8 +9,11 @@ import pandas as pd
 import pytest
 from matplotlib import pyplot
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.calibration import CalibrationDisplay
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.inspection import PartialDependenceDisplay
+from sklearn.metrics import ConfusionMatrixDisplay, RocCurveDisplay
 
 from marginensemble import MarginSubspaceClassifier, margins, plot, theory
 
@@ -68,6 +71,7 @@ def test_of_many_classes_the_worst_are_drawn(model):
 def test_names_stay_text_and_leave_room_for_the_plot(model):
     for display in (
         plot.SubspaceWeightsDisplay.from_estimator(model, by="feature"),
+        plot.PermutationImportanceDisplay.from_estimator(model, X, y),
         plot.MarginDistributionDisplay.from_estimator(
             model, X, y, by_class=True, max_classes=12
         ),
@@ -83,7 +87,8 @@ def test_the_error_curve_is_dotted_where_the_votes_run_out(model):
     curve = theory.expected_error_curve(model, X, y, [1, 3, 101])
     assert_array_equal(display.line_.get_xdata(), [1, 3])
     assert_allclose(display.line_.get_ydata(), curve.error[:2])
-    assert f"estimate is for about {curve.effective_k[2]:.0f}" in drawn(display)
+    assert f"Extrapolated from about {curve.effective_k[2]:.0f}" in drawn(display)
+    assert "one standard error" in drawn(display)
 
 
 @pytest.mark.parametrize("by", ["subspace", "feature", "style"])
@@ -98,7 +103,50 @@ def test_a_bar_sums_the_weights_of_its_subspaces(model, by):
         for key in keys:
             totals[key] = totals.get(key, 0) + weight
     display = plot.SubspaceWeightsDisplay.from_estimator(model, by=by, max_bars=5)
-    assert_allclose(display.bars_.datavalues, sorted(totals.values())[::-1][:5])
+    lengths = [total for total in totals.values() if total or by != "subspace"]
+    assert_allclose(display.bars_.datavalues, sorted(lengths, reverse=True)[:5])
+    assert ("not its importance" in drawn(display)) == (by == "feature")
+
+
+def test_subspaces_of_weight_zero_are_counted_and_not_drawn():
+    display = plot.SubspaceWeightsDisplay([0, 0.3, 0, 0.7, 0], list("abcde")).plot()
+    assert [label.get_text() for label in display.ax_.get_yticklabels()] == ["d", "b"]
+    assert "Not shown: 3 with no weight" in drawn(display)
+
+
+def test_the_most_important_columns_are_drawn_in_order(model):
+    display = plot.PermutationImportanceDisplay.from_estimator(
+        model, X, y, n_repeats=3, random_state=0, max_bars=3
+    )
+    result = margins.oob_permutation_importance(
+        model, X, y, n_repeats=3, random_state=0
+    )
+    best = pd.Series(result.importances_mean, X.columns).nlargest(3)
+    assert_allclose(display.bars_.datavalues, best)
+    assert display.ax_.get_yticklabels()[0].get_text()[:5] == best.index[0][:5]
+    assert "Not shown: 5" in drawn(display)
+    with pytest.raises(ValueError, match="a row for each name"):
+        plot.PermutationImportanceDisplay(result.importances.T, X.columns).plot()
+
+
+def test_the_displays_of_scikit_learn_draw_our_models(make):
+    table, answers = (
+        X[list("abcd")].assign(size=y),
+        (indices % 2) | (X["a"] > 1).to_numpy(),
+    )
+    fitted = make().fit(table, answers)
+    reliability = CalibrationDisplay.from_estimator(fitted, table, answers)
+    assert_allclose(reliability.y_prob, fitted.predict_proba(table)[:, 1])
+    assert RocCurveDisplay.from_estimator(fitted, table, answers).roc_auc > 0.9
+    confusion = ConfusionMatrixDisplay.from_estimator(fitted, table, answers)
+    assert confusion.confusion_matrix.trace() == sum(fitted.predict(table) == answers)
+    dependence = PartialDependenceDisplay.from_estimator(
+        fitted, table, ["a"], grid_resolution=3
+    )
+    grid, means = dependence.lines_[0, 0].get_data()
+    assert_allclose(
+        means[0], fitted.predict_proba(table.assign(a=grid[0]))[:, 1].mean()
+    )
 
 
 def test_the_gamma_search_is_labelled_as_a_training_score(model):
