@@ -12,7 +12,7 @@ from benchmarks import measure, models
 from benchmarks.datasets import WIDER_MAX_ROWS, folds
 from benchmarks.report import Rows, Run, markdown
 from marginensemble import bounds, prune, theory
-from marginensemble._fitted import count_votes, read
+from marginensemble._fitted import read
 
 __all__ = ["MODELS", "SETS", "record", "report"]
 
@@ -38,7 +38,7 @@ def random_committee_error(model: Any, test: Labelled, k: int) -> float:
 
 def expected_errors(model: Any, train: Labelled, test: Labelled) -> Records:
     """Predict the error at each size from out-of-bag votes, and measure it."""
-    counts, labels = count_votes(model, *train, oob=True)
+    counts, labels = read(model).count_votes(*train, oob=True)
     estimates = theory.expected_error(counts, labels, SIZES).error
     plug_ins = np.nanmean(theory.plurality_error(counts, labels, SIZES, ties="fair"), 0)
     for k, estimate, plug_in in zip(SIZES, estimates, plug_ins, strict=True):

@@ -24,7 +24,7 @@ print(f"Why the first test row is {model.classes_[winner]}:")
 print(f"  {explainer.expected_value[winner]:+.3f}  any row")
 for column in np.argsort(-np.abs(values)):
     print(f"  {values[column]:+.3f}  {data.feature_names[column]}")
-print(f"  {probabilities[0, winner]:6.3f}  predict_proba")
+print(f"  {model.predict_shares(X_test)[0, winner]:6.3f}  predict_shares")
 
 session = InferenceSession(export.to_onnx(model).SerializeToString())
 labels, exported = session.run(["label", "probabilities"], {"X": X_test})

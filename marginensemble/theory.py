@@ -5,7 +5,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 from sklearn.utils import Bunch
 
-from ._fitted import count_votes
+from ._fitted import read
 from ._formulas.convergence import (
     deviation_bounds,
     limit_error,
@@ -13,8 +13,8 @@ from ._formulas.convergence import (
     tail_bound,
 )
 from ._formulas.error import binomial_error, hypergeometric_error
-from ._formulas.estimate import expected_error
-from ._formulas.plurality import plurality_error, subcommittee_error
+from ._formulas.estimate import estimate_errors, expected_error, odd_sizes
+from ._formulas.plurality import MAX_CONTESTED_SIZE, plurality_error, subcommittee_error
 
 __all__ = [
     "binomial_error",
@@ -42,8 +42,9 @@ def expected_error_curve(
     """Estimate the error of committees of several sizes from one fitted ensemble.
 
     The estimate is for the hard vote of k members grown like those of `estimator`.
-    A row is out of bag for about 37% of bootstrapped members, so out of bag the
-    curve reaches about that share of the fitted size.
+    A row is out of bag for only a fifth to a third of the members. Beyond that many,
+    which ``effective_k`` reports, the curve is an extrapolation: it assumes that the
+    error goes on falling in proportion to 1 / k.
 
     Parameters
     ----------
@@ -55,7 +56,7 @@ def expected_error_curve(
     y : array-like of shape (n_rows,)
         Their labels.
     k : int or array-like of int, default=None
-        Committee sizes. By default, odd sizes as far as the votes reach.
+        Committee sizes. By default, odd sizes up to that of the committee.
     oob : bool, default=True
         Whether to count only the votes of members that were not fitted on a row.
     ties : {"error", "fair"}, default="fair"
@@ -66,4 +67,8 @@ def expected_error_curve(
     :class:`~sklearn.utils.Bunch`
         The attributes that :func:`expected_error` describes.
     """
-    return expected_error(*count_votes(estimator, X, y, oob=oob), k, ties=ties)
+    ensemble = read(estimator)
+    counts, labels = ensemble.count_votes(X, y, oob=oob)
+    if k is None:
+        k = odd_sizes(min(len(ensemble.committee), MAX_CONTESTED_SIZE))
+    return estimate_errors(counts, labels, k, ties, extrapolate=True)

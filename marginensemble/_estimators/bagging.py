@@ -16,18 +16,19 @@ from .._method.committee import Committee
 from .._method.growing import Workers, plan_members
 from .._method.model import Model, WeightedSpaces
 from .._method.out_of_bag import score_out_of_bag
-from .._method.pilot import pilot_sample, run_pilot
+from .._method.pilot import check_pilot_size, pilot_sample, pilot_size, run_pilot
 from .._method.progress import progress_bar
 from .._method.spaces import (
     Learner,
     Space,
+    column_coverage,
     draw_member_spaces,
     draw_spaces,
     given_spaces,
 )
-from .._method.training import read_training_data
-from .._table import Schema, digest
-from ..weights import search_gammas
+from .._method.training import TrainingData, read_training_data
+from .._table import digest
+from ..weights import Constraint, search_gammas
 from .base import BaseClassifier
 from .member import Member
 from .parameters import Rule, check_parameters
@@ -49,8 +50,9 @@ class BaseMarginBagging(BaseClassifier, ABC):
     subspaces: Any
     include_full_space: bool
     voting: str
+    calibrate: bool
     n_pilot_estimators: int
-    max_pilot_samples: int | None
+    max_pilot_samples: int | str | None
     gammas: Any
     max_samples: float | None
     class_weight: Any
@@ -68,6 +70,10 @@ class BaseMarginBagging(BaseClassifier, ABC):
         self, rows: Rows, spaces: list[Space], rng: np.random.Generator
     ) -> Grower:
         """Prepare to grow members on these rows."""
+
+    @abstractmethod
+    def _coverage(self, holds: np.ndarray) -> Constraint:
+        """Say how much weight must keep each column; see `column_coverage`."""
 
     def fit(
         self,
@@ -107,10 +113,12 @@ class BaseMarginBagging(BaseClassifier, ABC):
         space_rng, pilot_rng, rng = np.random.default_rng(entropy).spawn(3)
 
         # 1. Choose the candidate spaces.
-        spaces = self._candidate_spaces(data.schema, space_rng)
+        spaces = self._candidate_spaces(data, space_rng)
 
         # 2. Estimate their margin functions from out-of-bag votes.
-        sample = pilot_sample(rows, self.max_pilot_samples, pilot_rng)
+        size = pilot_size(self.max_pilot_samples, len(rows))
+        check_pilot_size(len(spaces), self.n_pilot_estimators, size)
+        sample = pilot_sample(rows, size, pilot_rng)
         each_space = np.repeat(np.arange(len(spaces)), self.n_pilot_estimators)
         baggings = self._baggings(spaces, len(rows), len(sample))
         plan = plan_members(sample, each_space, baggings, pilot_rng)
@@ -126,6 +134,7 @@ class BaseMarginBagging(BaseClassifier, ABC):
                 gammas,
                 self.n_estimators,
                 sample_weight=sample.weights(),
+                constraint=self._constraint(spaces),
                 callback=advance,
             )
 
@@ -139,6 +148,9 @@ class BaseMarginBagging(BaseClassifier, ABC):
         del grower  # It holds a copy of the table, and the votes need the memory.
 
         bags = replace(plan.bags, n_rows=len(data.y), eligible=data.eligible)
+        oob, unseen, temperature = score_out_of_bag(
+            committee, bags, data, self.voting, self.n_jobs
+        )
         subspaces = [space.columns for space in spaces]
         styles = [space.learner.name for space in spaces]
         model = Model(
@@ -146,9 +158,11 @@ class BaseMarginBagging(BaseClassifier, ABC):
             schema=data.schema,
             committee=committee,
             voting=self.voting,
+            temperature=temperature if self.calibrate else None,
             spaces=WeightedSpaces(subspaces, styles, search, drawn),
             bags=bags,
-            oob=score_out_of_bag(committee, bags, data, self.voting, self.n_jobs),
+            oob=oob,
+            unseen=unseen,
             training_digest=digest(data.X, data.y),
             bag_dependence=(*data.dependence(), *self._shared_learning),
         )
@@ -156,12 +170,22 @@ class BaseMarginBagging(BaseClassifier, ABC):
         return self
 
     def _candidate_spaces(
-        self, schema: Schema, rng: np.random.Generator
+        self, data: TrainingData, rng: np.random.Generator
     ) -> list[Space]:
         if self.subspaces is not None:
-            return given_spaces(self.subspaces, schema, self._learners())
+            return given_spaces(self.subspaces, data.schema, self._learners())
+        columns, n_features = data.usable_columns(), data.schema.n_features
         shape = (self.n_subspaces, self.subspace_size, self.include_full_space)
-        return draw_spaces(schema, self._learners(), *shape, rng)
+        return draw_spaces(columns, n_features, self._learners(), *shape, rng)
+
+    def _constraint(self, spaces: list[Space]) -> Constraint | None:
+        """Keep columns whose use the pilot is too small to see, such as rare flags.
+
+        Without the full space, the program stays as published.
+        """
+        if self.subspaces is not None or not self.include_full_space:
+            return None
+        return self._coverage(column_coverage(spaces))
 
     def _baggings(self, spaces: list[Space], n_rows: int, n_used: int) -> list[Bagging]:
         """Return how each space draws its bags from `n_used` of the `n_rows` rows."""

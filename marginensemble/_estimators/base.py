@@ -7,6 +7,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from .._method.calibration import calibrate
 from .._method.model import Model
 from .._saving import SavedEstimator
 
@@ -21,7 +22,7 @@ class BaseClassifier(ClassifierMixin, SavedEstimator):
     n_jobs: int | None
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Return the members' mean probabilities or, under hard voting, vote shares.
+        """Return the probability of each class: the shares, calibrated by default.
 
         Parameters
         ----------
@@ -32,6 +33,23 @@ class BaseClassifier(ClassifierMixin, SavedEstimator):
         -------
         ndarray of shape (n_rows, n_classes)
             Probabilities, in the order of ``classes_``.
+        """
+        model = self._fitted_model()
+        return calibrate(self._shares(model, X), model.temperature)
+
+    def predict_shares(self, X: Any) -> np.ndarray:
+        """Return the members' mean vote, before calibration.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            Rows with the columns seen in ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The mean of the members' probabilities or, under hard voting, each class's
+            share of the votes, in the order of ``classes_``.
         """
         return self._shares(self._fitted_model(), X)
 
@@ -46,7 +64,7 @@ class BaseClassifier(ClassifierMixin, SavedEstimator):
         Returns
         -------
         ndarray of shape (n_rows, n_classes)
-            Log probabilities; minus infinity for a class with no support.
+            Log probabilities. Without calibration they can be minus infinity.
         """
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
@@ -77,24 +95,32 @@ class BaseClassifier(ClassifierMixin, SavedEstimator):
         """How each column was read, such as ``"number"``, or ``"unused"``."""
         return self._fitted_model().schema.kinds
 
+    @property
+    def oob_decision_function_(self) -> np.ndarray:
+        """``predict_proba`` from out-of-bag votes; NaN for a row that has none."""
+        model = self._fitted_model()
+        if model.oob is None:
+            raise AttributeError("This model has no out-of-bag results.")
+        return calibrate(model.oob.shares, model.temperature)
+
     def _fitted_model(self) -> Model:
         if not self.__sklearn_is_fitted__():  # quicker than the check, for single rows
             check_is_fitted(self)
         return self._model
 
     def _shares(self, model: Model, X: Any) -> np.ndarray:
-        matrix = model.encode(X, type(self).__name__)
-        return model.committee.shares(matrix, model.voting, n_jobs=self.n_jobs)
+        return model.shares(model.encode(X, type(self).__name__), self.n_jobs)
 
     def _public_attributes(self, model: Model) -> dict[str, Any]:
         attributes: dict[str, Any] = {
             "classes_": model.classes,
+            "n_classes_": len(model.classes),
             "n_features_in_": model.schema.n_features,
+            "temperature_": model.temperature or 1.0,
         }
         if model.schema.names is not None:
             attributes["feature_names_in_"] = model.schema.names
         if model.oob is not None:
-            attributes["oob_decision_function_"] = model.oob.shares
             attributes["oob_margins_"] = model.oob.margins
             attributes["oob_score_"] = model.oob.score
         return attributes

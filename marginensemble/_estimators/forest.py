@@ -10,6 +10,7 @@ from .._members.rows import Rows
 from .._method.bags import BOOTSTRAP, SUBSAMPLE
 from .._method.spaces import Learner, Space
 from .._trees.styles import STYLES, Settings
+from ..weights import Constraint
 from .bagging import BaseMarginBagging
 from .parameters import COMMON_RULES, NONE, fraction, integer, list_of, one_of
 
@@ -41,7 +42,7 @@ class MarginForestClassifier(BaseMarginBagging):
         The columns of its subspace that a split considers; at most 16 of them
         enter an oblique direction. None is all, and "style" leaves each style its
         own number.
-    n_subspaces : int, default=25
+    n_subspaces : int, default=15
         The most candidate spaces. There are fewer if X has too few columns for
         that many distinct subspaces.
     subspace_size : float or int, default=2/3
@@ -51,15 +52,20 @@ class MarginForestClassifier(BaseMarginBagging):
         Your own subspaces, by column index or name. Nothing is added to them, and
         the styles are dealt over them in turn.
     include_full_space : bool, default=True
-        Whether each learner is also tried on all columns.
+        Whether each style is also tried on all columns. Those spaces then keep at
+        least two thirds of the weight, so that no column is lost.
     voting : {"hard", "soft"}, default="soft"
-        Whether ``predict_proba`` gives the shares of the members' votes, as the
-        margin theory assumes, or the mean of their probabilities.
+        Whether the committee counts its members' votes, as the margin theory
+        assumes, or averages their probabilities.
+    calibrate : bool, default=True
+        Whether ``predict_proba`` rescales those shares by ``temperature_``. It
+        never changes ``predict``.
     n_pilot_estimators : int, default=4
         The members bagged in each space to estimate its margins.
-    max_pilot_samples : int or None, default=1000
-        The most rows that the pilot and the linear programs use. Rare classes get
-        more than their share of them. None uses all rows.
+    max_pilot_samples : int, "auto" or None, default="auto"
+        The most rows that the pilot and the linear programs use, drawn by their
+        weights. Rare classes get more than their share. "auto" is a quarter of the
+        rows, within 1,000 to 10,000, and None is all rows.
     gammas : list of float, default=None
         The target margins to solve the program for. None is 0.5 and 0.7.
     max_samples : int or float, default=None
@@ -82,6 +88,8 @@ class MarginForestClassifier(BaseMarginBagging):
     ----------
     classes_ : ndarray of shape (n_classes,)
         The labels.
+    n_classes_ : int
+        Their number.
     n_features_in_ : int
         The number of columns seen in ``fit``.
     feature_kinds_ : ndarray of shape (n_features_in_,)
@@ -101,13 +109,15 @@ class MarginForestClassifier(BaseMarginBagging):
         The training score of every candidate weighting.
     estimators_spaces_ : ndarray of shape (n_estimators,)
         The space of each member, as an index into ``subspaces_``.
+    temperature_ : float
+        The power to which calibration raises the shares; 1 without calibration.
     voting_ : {"hard", "soft"}
         The voting that the model was fitted with.
     bag_dependence_ : tuple of str
         The reasons, if any, why a member depends on more than a uniform bag.
     oob_score_ : float
-        The committee's accuracy from out-of-bag votes, under the sample and class
-        weights. The same rows chose the spaces, but only some members vote on each.
+        The accuracy of the whole committee, estimated from out-of-bag votes under
+        the sample and class weights.
     oob_decision_function_ : ndarray of shape (n_rows, n_classes)
         ``predict_proba`` from those votes; NaN for a row that is in every bag.
     oob_margins_ : ndarray of shape (n_rows,)
@@ -157,13 +167,14 @@ class MarginForestClassifier(BaseMarginBagging):
         min_samples_split: float = 2,
         min_samples_leaf: float | None = None,
         max_features: str | float | None = "style",
-        n_subspaces: int = 25,
+        n_subspaces: int = 15,
         subspace_size: float = 2 / 3,
         subspaces: Any = None,
         include_full_space: bool = True,
         voting: str = "soft",
+        calibrate: bool = True,
         n_pilot_estimators: int = 4,
-        max_pilot_samples: int | None = 1000,
+        max_pilot_samples: int | str | None = "auto",
         gammas: Any = None,
         max_samples: float | None = None,
         class_weight: Any = None,
@@ -184,6 +195,7 @@ class MarginForestClassifier(BaseMarginBagging):
         self.subspaces = subspaces
         self.include_full_space = include_full_space
         self.voting = voting
+        self.calibrate = calibrate
         self.n_pilot_estimators = n_pilot_estimators
         self.max_pilot_samples = max_pilot_samples
         self.gammas = gammas
@@ -200,6 +212,9 @@ class MarginForestClassifier(BaseMarginBagging):
             Learner(n, BOOTSTRAP if STYLES[n].bootstrap else SUBSAMPLE, STYLES[n])
             for n in dict.fromkeys(names)
         ]
+
+    def _coverage(self, holds: np.ndarray) -> Constraint:
+        return Constraint(holds.all(axis=0, keepdims=True), 2 / 3)
 
     def _make_grower(
         self, rows: Rows, spaces: list[Space], rng: np.random.Generator

@@ -9,6 +9,7 @@ import numpy as np
 from .._method.bags import MAX_BAG_SHARE
 
 MAX_MEMBERS = 1_000_000
+MAX_PILOT_MEMBERS = 10_000  # in each space
 MAX_SUBSPACES = 10_000
 MAX_DRAWS = 2**31 - 1
 
@@ -88,8 +89,9 @@ COMMON_RULES = {
     "subspaces": list_of(Rule(is_sequence, "a list of column indices or names")) | NONE,
     "include_full_space": BOOLEAN,
     "voting": one_of("hard", "soft"),
-    "n_pilot_estimators": integer(1, MAX_MEMBERS),
-    "max_pilot_samples": integer(2) | NONE,
+    "calibrate": BOOLEAN,
+    "n_pilot_estimators": integer(1, MAX_PILOT_MEMBERS),
+    "max_pilot_samples": one_of("auto") | integer(2) | NONE,
     "gammas": list_of(Rule(lambda v: is_real(v) and 0 <= v <= 1, "in [0, 1]")) | NONE,
     "max_samples": fraction(MAX_BAG_SHARE) | integer(1, MAX_DRAWS) | NONE,
     "n_jobs": Rule(lambda v: is_integer(v) and v != 0, "a non-zero integer") | NONE,

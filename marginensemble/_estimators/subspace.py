@@ -13,6 +13,7 @@ from .._members.learner_grower import LearnerGrower
 from .._members.rows import Rows
 from .._method.bags import BOOTSTRAP, Bagging
 from .._method.spaces import Learner, Space
+from ..weights import Constraint
 from .bagging import BaseMarginBagging
 from .parameters import COMMON_RULES, NONE, Rule, list_of
 
@@ -53,15 +54,20 @@ class MarginSubspaceClassifier(BaseMarginBagging):
         Your own subspaces, by column index or name. Nothing is added to them, and
         the learners are dealt over them in turn.
     include_full_space : bool, default=True
-        Whether each learner is also tried on all columns.
+        Whether each learner is also tried on all columns. Every column then stays
+        in three quarters of the weight, so that none is lost.
     voting : {"hard", "soft"}, default="hard"
-        Whether ``predict_proba`` gives the shares of the members' votes, as the
-        margin theory assumes, or the mean of their probabilities.
+        Whether the committee counts its members' votes, as the margin theory
+        assumes, or averages their probabilities.
+    calibrate : bool, default=True
+        Whether ``predict_proba`` rescales those shares by ``temperature_``. It
+        never changes ``predict``.
     n_pilot_estimators : int, default=6
         The members bagged in each space to estimate its margins.
-    max_pilot_samples : int or None, default=2000
-        The most rows that the pilot and the linear programs use. Rare classes get
-        more than their share of them. None uses all rows.
+    max_pilot_samples : int, "auto" or None, default="auto"
+        The most rows that the pilot and the linear programs use, drawn by their
+        weights. Rare classes get more than their share. "auto" is a quarter of the
+        rows, within 1,000 to 10,000, and None is all rows.
     gammas : list of float, default=None
         The target margins to solve the program for. None is 0.05, 0.10, ..., 1.
     max_samples : int or float, default=None
@@ -84,6 +90,8 @@ class MarginSubspaceClassifier(BaseMarginBagging):
     ----------
     classes_ : ndarray of shape (n_classes,)
         The labels.
+    n_classes_ : int
+        Their number.
     n_features_in_ : int
         The number of columns seen in ``fit``.
     feature_kinds_ : ndarray of shape (n_features_in_,)
@@ -103,13 +111,15 @@ class MarginSubspaceClassifier(BaseMarginBagging):
         The training score of every candidate weighting.
     estimators_spaces_ : ndarray of shape (n_estimators,)
         The space of each member, as an index into ``subspaces_``.
+    temperature_ : float
+        The power to which calibration raises the shares; 1 without calibration.
     voting_ : {"hard", "soft"}
         The voting that the model was fitted with.
     bag_dependence_ : tuple of str
         The reasons, if any, why a member depends on more than a uniform bag.
     oob_score_ : float
-        The committee's accuracy from out-of-bag votes, under the sample and class
-        weights. The same rows chose the spaces, but only some members vote on each.
+        The accuracy of the whole committee, estimated from out-of-bag votes under
+        the sample and class weights.
     oob_decision_function_ : ndarray of shape (n_rows, n_classes)
         ``predict_proba`` from those votes; NaN for a row that is in every bag.
     oob_margins_ : ndarray of shape (n_rows,)
@@ -150,8 +160,9 @@ class MarginSubspaceClassifier(BaseMarginBagging):
         subspaces: Any = None,
         include_full_space: bool = True,
         voting: str = "hard",
+        calibrate: bool = True,
         n_pilot_estimators: int = 6,
-        max_pilot_samples: int | None = 2000,
+        max_pilot_samples: int | str | None = "auto",
         gammas: Any = None,
         max_samples: float | None = None,
         class_weight: Any = None,
@@ -167,6 +178,7 @@ class MarginSubspaceClassifier(BaseMarginBagging):
         self.subspaces = subspaces
         self.include_full_space = include_full_space
         self.voting = voting
+        self.calibrate = calibrate
         self.n_pilot_estimators = n_pilot_estimators
         self.max_pilot_samples = max_pilot_samples
         self.gammas = gammas
@@ -191,6 +203,9 @@ class MarginSubspaceClassifier(BaseMarginBagging):
         return [
             Learner(_name(each), BOOTSTRAP, clone(each)) for each in self._estimators()
         ]
+
+    def _coverage(self, holds: np.ndarray) -> Constraint:
+        return Constraint(holds, 3 / 4)
 
     def _make_grower(
         self, rows: Rows, spaces: list[Space], rng: np.random.Generator

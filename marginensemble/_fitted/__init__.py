@@ -2,11 +2,9 @@
 
 from typing import Any
 
-from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .._estimators.base import BaseClassifier
-from .._formulas.domain import Integers
 from .._method.ensemble import Ensemble
 from .._method.model import Model
 from .._saving import SavedEstimator
@@ -45,14 +43,3 @@ def read_own(estimator: Any, problem: str) -> Model:
             f"marginensemble, such as a MarginForestClassifier. {_UNWRAP}"
         )
     return estimator._fitted_model()
-
-
-def count_votes(
-    estimator: Any, X: Any, y: ArrayLike, *, oob: bool
-) -> tuple[Integers, Integers]:
-    """Return the hard votes for each class on each row, and the class indices."""
-    ensemble = read(estimator)
-    ensemble.committee.check_divisible()
-    matrix, labels = ensemble.encode_labelled(X, y)
-    mask = ensemble.out_of_bag(matrix, labels) if oob else None
-    return ensemble.committee.tally(matrix, {"hard"}, mask).hard, labels

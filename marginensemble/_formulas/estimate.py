@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Bunch
 
-from .domain import as_integers
+from .domain import Floats, Integers, as_integers
 from .error import largest_odd
 from .plurality import MAX_CONTESTED_SIZE, distinct_counts, drawn_errors
 
@@ -50,6 +50,19 @@ def expected_error(
         n_rows_without_votes : int
             Rows that were left out.
     """
+    return estimate_errors(counts, y, k, ties, extrapolate=False)
+
+
+def odd_sizes(largest: float) -> Integers:
+    """Return odd committee sizes from 1 to `largest`, closest among the small ones."""
+    grid = np.geomspace(1, largest, _N_DEFAULT_SIZES).round().astype(np.int64)
+    return np.unique(largest_odd(np.minimum(grid, int(largest))))
+
+
+def estimate_errors(
+    counts: ArrayLike, y: ArrayLike, k: ArrayLike | None, ties: str, extrapolate: bool
+) -> Bunch:
+    """Do what `expected_error` describes, and perhaps go on beyond a row's votes."""
     own, rivals, inverse = distinct_counts(counts, y)
     n_votes = own + rivals.sum(axis=1)
     voted = n_votes > 0
@@ -58,18 +71,28 @@ def expected_error(
     repeats = np.bincount(inverse)[voted]
     n_votes, n_rows = n_votes[voted, None], int(repeats.sum())
     if k is None:
-        largest = min(np.median(np.repeat(n_votes, repeats)), MAX_CONTESTED_SIZE)
-        grid = np.geomspace(1, largest, _N_DEFAULT_SIZES).round().astype(np.int64)
-        k = np.unique(largest_odd(np.minimum(grid, int(largest))))
+        k = odd_sizes(min(np.median(np.repeat(n_votes, repeats)), MAX_CONTESTED_SIZE))
     k = as_integers(k, "k")
     sizes = np.where(k.ravel() <= n_votes, k.ravel(), largest_odd(n_votes))
-    errors = drawn_errors(own[voted], rivals[voted], sizes, ties)
+    own, rivals = own[voted], rivals[voted]
+    errors = drawn_errors(own, rivals, sizes, ties)
+    if extrapolate and (sizes < k.ravel()).any():
+        slopes = _slopes(own, rivals, largest_odd(n_votes), ties)
+        errors -= slopes * (1 / sizes - 1 / k.ravel())
     mean = repeats @ errors / n_rows
     variance = repeats @ (errors - mean) ** 2 / max(n_rows - 1, 1)
     return Bunch(
         k=k,
-        error=mean.reshape(k.shape),
+        error=mean.clip(0, 1).reshape(k.shape),
         standard_error=np.sqrt(variance / n_rows).reshape(k.shape),
         effective_k=(repeats @ sizes / n_rows).reshape(k.shape),
         n_rows_without_votes=len(inverse) - n_rows,
     )
+
+
+def _slopes(own: Integers, rivals: Integers, sizes: Integers, ties: str) -> Floats:
+    """Return b, for a row's error of a + b / k, from its votes and half of them."""
+    halves = largest_odd(np.maximum(sizes // 2, 1))
+    errors = drawn_errors(own, rivals, np.hstack([halves, sizes]), ties)
+    steps = np.where(halves < sizes, 1 / halves - 1 / sizes, np.inf)
+    return (errors[:, :1] - errors[:, 1:]) / steps

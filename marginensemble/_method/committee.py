@@ -93,6 +93,15 @@ class Committee:
             shares += weight * _mean(getattr(sums, voting), len(block), own_mask)
         return shares
 
+    def margin_votes(self, X: Matrix, mask: np.ndarray | None = None) -> np.ndarray:
+        """Return the votes for each class that margins are taken of.
+
+        Voters vote hard, as the theory assumes. Other members have only their shares.
+        """
+        if self.is_divisible:
+            return self.tally(X, {"hard"}, mask).hard
+        return self.shares(X, "soft", mask)
+
     def votes(self, X: Matrix, mask: np.ndarray | None = None) -> np.ndarray:
         """Return each voter's class index for each row, and -1 outside the mask."""
         self.check_divisible()
@@ -211,4 +220,5 @@ def _vote(
     n_tasks = n_workers * ceil(n_rows / (n_workers * _ROWS_PER_TASK))
     edges = np.linspace(0, n_rows, n_tasks + 1).astype(int)
     tasks = (delayed(block.vote)(X, slice(*e), mask, tally) for e in pairwise(edges))
-    Parallel(n_jobs, require="sharedmem")(tasks)
+    # These tasks need none of scikit-learn's settings, so joblib's own class serves.
+    Parallel(n_workers, prefer="threads", require="sharedmem")(tasks)

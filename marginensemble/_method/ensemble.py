@@ -79,18 +79,27 @@ class Ensemble(ABC):
         return mask
 
     def margins(self, X: Any, y: ArrayLike, *, oob: bool) -> tuple[Floats, Integers]:
-        """Return the rows' margins and class indices.
+        """Return the rows' margins and class indices."""
+        votes, labels = self._margin_votes(X, y, oob)
+        return vote_margins(votes, labels), labels
 
-        Voters' margins come from their hard votes, as the theory assumes. Other
-        committees have only their mean probabilities.
-        """
+    def count_votes(
+        self, X: Any, y: ArrayLike, *, oob: bool
+    ) -> tuple[Integers, Integers]:
+        """Return each row's hard votes for each class, and its class index."""
+        self.committee.check_divisible()
+        return self._margin_votes(X, y, oob)
+
+    def _margin_votes(
+        self, X: Any, y: ArrayLike, oob: bool
+    ) -> tuple[np.ndarray, Integers]:
         matrix, labels = self.encode_labelled(X, y)
         mask = self.out_of_bag(matrix, labels) if oob else None
-        if self.committee.is_divisible:
-            votes = self.committee.tally(matrix, {"hard"}, mask).hard
-        else:
-            votes = self.committee.shares(matrix, "soft", mask)
-        return vote_margins(votes, labels), labels
+        return self.committee.margin_votes(matrix, mask), labels
+
+    def has_memorised(self, matrix: Matrix, labels: Integers) -> bool:
+        """Return whether the members do far better on these rows than on new ones."""
+        return False
 
     def fingerprint(self, matrix: Matrix, labels: Integers) -> str:
         """Return a digest by which the same rows are recognised later."""

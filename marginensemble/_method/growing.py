@@ -6,11 +6,12 @@ from math import ceil, sqrt
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import effective_n_jobs
 
 from .._members.block import Block, Grower
 from .._members.rows import Rows
 from .bags import Bagging, Bags
+from .parallel import run_tasks
 from .progress import progress_bar
 
 _WORK_PER_TASK = 2**21  # a fraction of a second of compiled trees
@@ -51,10 +52,10 @@ class Workers(NamedTuple):
         _, spaces, bags, seeds = plan
         batches = self._batches(plan.rows, len(spaces))
         with progress_bar(stage, len(spaces), self.verbose) as advance:
-            blocks = _parallel(self.n_jobs)(
-                delayed(_grow_batch)(grower, bags, batch, spaces[batch], seeds[batch])
-                for batch in batches
+            tasks = (
+                (grower, bags, each, spaces[each], seeds[each]) for each in batches
             )
+            blocks = run_tasks(_grow_batch, tasks, self.n_jobs)
             for batch, block in zip(batches, blocks, strict=True):
                 yield batch, block
                 advance(len(block))
@@ -71,13 +72,6 @@ class Workers(NamedTuple):
         n_batches = min(max(ceil(work / _WORK_PER_TASK), least), n_members)
         edges = (n_members * i // n_batches for i in range(n_batches + 1))
         return [slice(*pair) for pair in pairwise(edges)]
-
-
-def _parallel(n_jobs: int | None) -> Parallel:
-    try:
-        return Parallel(n_jobs, prefer="threads", return_as="generator")
-    except ValueError:  # the multiprocessing backend returns all results at once
-        return Parallel(n_jobs, prefer="threads")
 
 
 def _grow_batch(

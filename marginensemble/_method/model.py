@@ -10,8 +10,10 @@ from .._formulas.domain import Integers, Mask
 from .._table import Matrix, Schema, digest
 from ..weights import GammaSearch
 from .bags import Bags
+from .calibration import calibrate
 from .committee import Committee
 from .ensemble import NOT_TRAINING_DATA, Ensemble
+from .memorisation import UnseenMargins
 from .out_of_bag import OutOfBag
 
 
@@ -50,12 +52,16 @@ class Model(Ensemble):
         How tables are read.
     voting : {"soft", "hard"}
         Whether the members' probabilities or their votes are averaged.
+    temperature : float or None
+        What calibrates their mean vote, if anything does.
     spaces : WeightedSpaces
         Where the members were grown.
     bags : Bags
         The rows that they were grown on.
     oob : OutOfBag or None
         Their results on the other training rows. None once the model is pruned.
+    unseen : UnseenMargins
+        A summary of those, which pruning keeps.
     training_digest : int
         A checksum of the training rows.
     bag_dependence : tuple of str
@@ -66,9 +72,11 @@ class Model(Ensemble):
     schema: Schema
     committee: Committee
     voting: str
+    temperature: float | None
     spaces: WeightedSpaces
     bags: Bags
     oob: OutOfBag | None
+    unseen: UnseenMargins
     training_digest: int
     bag_dependence: tuple[str, ...]
     pruning_digests: tuple[str, ...] = ()
@@ -79,6 +87,17 @@ class Model(Ensemble):
 
     def encode(self, X: Any, owner: str = "estimator") -> Matrix:
         return self.schema.encode(X, owner)
+
+    def shares(self, matrix: Matrix, n_jobs: int | None = 1) -> np.ndarray:
+        """Return the members' mean vote on each row of an encoded matrix."""
+        return self.committee.shares(matrix, self.voting, n_jobs=n_jobs)
+
+    def probabilities(self, matrix: Matrix, n_jobs: int | None = 1) -> np.ndarray:
+        """Return the calibrated `shares`."""
+        return calibrate(self.shares(matrix, n_jobs), self.temperature)
+
+    def has_memorised(self, matrix: Matrix, labels: Integers) -> bool:
+        return self.unseen.are_clearly_worse(self.committee, matrix, labels)
 
     def is_training_data(self, matrix: Matrix, labels: Integers) -> bool:
         return digest(matrix, labels) == self.training_digest
@@ -112,6 +131,7 @@ class Model(Ensemble):
             "spaces": asdict(self.spaces),
             "bags": dict(vars(self.bags)),
             "oob": None if self.oob is None else self.oob._asdict(),
+            "unseen": self.unseen._asdict(),
             "bag_dependence": list(self.bag_dependence),
             "pruning_digests": list(self.pruning_digests),
         }
@@ -130,6 +150,7 @@ class Model(Ensemble):
             "spaces": WeightedSpaces.from_state(state["spaces"], len(committee)),
             "bags": Bags.from_state(state["bags"], len(committee)),
             "oob": None if state["oob"] is None else OutOfBag(**state["oob"]),
+            "unseen": UnseenMargins(**state["unseen"]),
             "bag_dependence": tuple(state["bag_dependence"]),
             "pruning_digests": tuple(state["pruning_digests"]),
         }

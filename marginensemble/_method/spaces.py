@@ -44,7 +44,8 @@ def given_spaces(
 
 
 def draw_spaces(
-    schema: Schema,
+    columns: np.ndarray,
+    n_features: int,
     learners: list[Learner],
     n_subspaces: int,
     subspace_size: float,
@@ -52,14 +53,19 @@ def draw_spaces(
     rng: np.random.Generator,
 ) -> list[Space]:
     """Give each learner all the columns, then deal them over distinct subspaces."""
-    columns = np.flatnonzero(schema.usable | ~schema.usable.any())
-    size = min(_width(subspace_size, len(columns), schema.n_features), len(columns))
+    size = min(_width(subspace_size, len(columns), n_features), len(columns))
     has_full = include_full_space or size == len(columns)
     spaces = [Space(columns, learner) for learner in learners if has_full]
     if size < len(columns):
         drawn = islice(_distinct_subsets(columns, size, rng), n_subspaces)
         spaces += map(Space, drawn, cycle(learners))
     return spaces[:n_subspaces]
+
+
+def column_coverage(spaces: list[Space]) -> np.ndarray:
+    """Return, for each column of the widest space, a mask of the spaces with it."""
+    columns = max((space.columns for space in spaces), key=len)
+    return np.column_stack([np.isin(columns, space.columns) for space in spaces])
 
 
 def _width(subspace_size: float, n_usable: int, n_features: int) -> int:

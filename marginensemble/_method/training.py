@@ -1,6 +1,7 @@
 """Checking and encoding the arguments of ``fit``."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from .._table import (
 )
 from .._table.limits import check_length
 
+_MOST_EMPTY_COLUMNS = 1024
+
 
 @dataclass(frozen=True)
 class TrainingData:
@@ -30,14 +33,43 @@ class TrainingData:
     eligible: np.ndarray | None  # the indices of `rows`, unless those are all
     rows: Rows
 
-    def accuracy(self, shares: np.ndarray) -> float:
-        """Return the weighted accuracy over the rows whose shares are not NaN."""
-        shares = shares if self.eligible is None else shares[self.eligible]
-        weights = self.rows.weights()
-        counted = ~np.isnan(shares[:, 0]) * (1.0 if weights is None else weights)
-        if not counted.any():
+    def of_rows(self, values: np.ndarray) -> np.ndarray:
+        """Cut an array with an entry for each row of `X` to those of `rows`."""
+        return values if self.eligible is None else values[self.eligible]
+
+    def mean(self, values: np.ndarray) -> float:
+        """Return the weighted mean of a value for each row of `X`, leaving out NaN."""
+        values, weights = self.of_rows(values), self.rows.weights()
+        known = ~np.isnan(values)
+        if not known.any():
             return np.nan
-        return float(np.average(shares.argmax(axis=1) == self.rows.y, weights=counted))
+        weights = None if weights is None else weights[known]
+        return float(np.average(values[known], weights=weights))
+
+    @cached_property
+    def empty_columns(self) -> np.ndarray:
+        """The columns of zeros, if they are most of a wide table, as after hashing.
+
+        A few are harmless, and leaving them out would make the spaces depend on rows.
+        """
+        X = self.rows.X
+        if X.shape[1] <= _MOST_EMPTY_COLUMNS:
+            return np.empty(0, dtype=np.intp)
+        if isinstance(X, np.ndarray):
+            empty = np.flatnonzero(~X.any(axis=0))
+        else:
+            empty = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]) == 0)
+        return (
+            empty
+            if len(empty) > max(_MOST_EMPTY_COLUMNS, X.shape[1] / 2)
+            else empty[:0]
+        )
+
+    def usable_columns(self) -> np.ndarray:
+        """Return the columns that subspaces are drawn from: at least one."""
+        usable = self.schema.usable.copy()
+        usable[self.empty_columns] = False
+        return np.flatnonzero(usable | ~usable.any())
 
     def dependence(self) -> list[str]:
         """Say what, if anything, makes members depend on more than a uniform bag."""
@@ -49,6 +81,7 @@ class TrainingData:
         reasons = {
             "its rows were weighted": any(part is not None for part in weighting),
             "its rows came in groups": self.rows.groups is not None,
+            "its empty columns were found from all rows": len(self.empty_columns) > 0,
             "its categories were listed from all rows": self.schema.n_levels.any(),
             "its times or huge integers were shifted using all rows": any(origins),
         }

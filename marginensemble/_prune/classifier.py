@@ -13,18 +13,28 @@ from sklearn.utils.validation import check_is_fitted
 from .._fitted import read
 from .._fitted.scikit import ScikitEnsemble
 from .._formulas.domain import Floats, Integers, as_integer
+from .._method.calibration import fit_temperature, soften
+from .._method.model import Model
 from .._saving import SavedEstimator
+from .._table import Matrix
 from .scikit import PrunedEnsemble
 from .selection import select_members
 
 
-def prune(estimator: Any, X: Any, y: ArrayLike, n_estimators: int) -> Any:
+def prune(
+    estimator: Any,
+    X: Any,
+    y: ArrayLike,
+    n_estimators: int,
+    *,
+    voting: str | None = None,
+) -> Any:
     """Return a fitted classifier made of `n_estimators` of an ensemble's members.
 
     Members are added one at a time, each time the one that minimises the expected
     share of rows on which at least half of the subcommittee is wrong, were the rest
-    drawn at random. On the given rows the result therefore errs no more often than
-    the mean of :func:`~marginensemble.theory.hypergeometric_error`, the bound of
+    drawn at random. On the given rows their hard vote therefore errs no more often
+    than the mean of :func:`~marginensemble.theory.hypergeometric_error`, the bound of
     Proposition 2 of Cai, Zhang and Peng. Nothing is promised about other rows.
 
     Parameters
@@ -38,16 +48,22 @@ def prune(estimator: Any, X: Any, y: ArrayLike, n_estimators: int) -> Any:
         Their labels.
     n_estimators : int
         Members to keep. An odd number avoids ties between two classes.
+    voting : {"hard", "soft"}, default=None
+        How they vote. By default, this package's classifiers keep their voting, and
+        the members of scikit-learn's vote hard.
 
     Returns
     -------
     fitted classifier
-        It votes hard, takes the same input as `estimator`, and has no out-of-bag
-        figures. This package's classifiers give one of their own class, whose clone
-        grows that many fresh members. Those of scikit-learn give a
+        It takes the same input as `estimator`, and has no out-of-bag figures. This
+        package's classifiers give one of their own class, calibrated again on `X`,
+        whose clone grows that many fresh members. Those of scikit-learn give a
         ``PrunedClassifier``, whose clone fits the whole ensemble and prunes it.
     """
     ensemble, size = read(estimator), as_integer(n_estimators, "n_estimators")
+    ensemble.committee.check_divisible()
+    if voting not in (None, "hard", "soft"):
+        raise ValueError(f"voting must be 'hard', 'soft' or None; got {voting!r}.")
     if size > len(ensemble.committee):
         raise ValueError(
             f"n_estimators must be at most the {len(ensemble.committee)} members of "
@@ -57,21 +73,35 @@ def prune(estimator: Any, X: Any, y: ArrayLike, n_estimators: int) -> Any:
     kept = select_members(ensemble.committee.votes(matrix) != labels, size)
     digest = ensemble.fingerprint(matrix, labels)
     if isinstance(ensemble, ScikitEnsemble):
-        is_pruned = isinstance(estimator, PrunedClassifier)
-        pruned = PrunedClassifier(
-            clone(estimator.estimator if is_pruned else estimator), size
-        )
+        if isinstance(estimator, PrunedClassifier):
+            estimator, voting = estimator.estimator, voting or estimator.voting
+        pruned = PrunedClassifier(clone(estimator), size, voting=voting or "hard")
         pruned._set_model(PrunedEnsemble.of(ensemble, kept, digest))
         return pruned
-    digests = (*ensemble.pruning_digests, digest)
-    model = replace(estimator._model.take(kept), voting="hard", pruning_digests=digests)
-    pruned = copy(estimator).set_params(n_estimators=size, voting="hard")
+    whole: Model = estimator._model
+    digests, voting = (*whole.pruning_digests, digest), voting or whole.voting
+    model = replace(whole.take(kept), voting=voting, pruning_digests=digests)
+    if whole.temperature is not None:
+        temperature = _temperature(model, whole, matrix, labels)
+        model = replace(model, temperature=temperature)
+    pruned = copy(estimator).set_params(n_estimators=size, voting=voting)
     pruned._set_model(model)
     return pruned
 
 
+def _temperature(model: Model, whole: Model, matrix: Matrix, labels: Integers) -> float:
+    """Calibrate the kept members, but never by their votes on rows that they saw."""
+    if whole.is_training_data(matrix, labels):
+        mask = model.bags.out_of_bag()
+        shares = model.committee.shares(matrix, model.voting, mask)
+        return fit_temperature(soften(shares, mask.sum(axis=0), len(mask)), labels)
+    if whole.has_memorised(matrix, labels):
+        return 1.0
+    return fit_temperature(model.shares(matrix), labels)
+
+
 class PrunedClassifier(ClassifierMixin, SavedEstimator):
-    """The hard vote of some members of a scikit-learn ensemble.
+    """The vote of some members of a scikit-learn ensemble.
 
     :func:`prune` returns one that is fitted already.
 
@@ -81,6 +111,8 @@ class PrunedClassifier(ClassifierMixin, SavedEstimator):
         The ensemble that :meth:`fit` clones, fits and prunes.
     n_estimators : int, default=11
         Members to keep.
+    voting : {"hard", "soft"}, default="hard"
+        Whether their votes are counted or their probabilities averaged.
 
     Attributes
     ----------
@@ -101,9 +133,12 @@ class PrunedClassifier(ClassifierMixin, SavedEstimator):
     __module__ = "marginensemble"  # the name under which it is saved
     _model: PrunedEnsemble
 
-    def __init__(self, estimator: Any, n_estimators: int = 11) -> None:
+    def __init__(
+        self, estimator: Any, n_estimators: int = 11, *, voting: str = "hard"
+    ) -> None:
         self.estimator = estimator
         self.n_estimators = n_estimators
+        self.voting = voting
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Fit the whole ensemble, and prune it on the same rows.
@@ -120,14 +155,16 @@ class PrunedClassifier(ClassifierMixin, SavedEstimator):
         PrunedClassifier
             This classifier.
         """
-        pruned = prune(clone(self.estimator).fit(X, y), X, y, self.n_estimators)
+        pruned = prune(
+            clone(self.estimator).fit(X, y), X, y, self.n_estimators, voting=self.voting
+        )
         if not isinstance(pruned, PrunedClassifier):
             raise TypeError(f"Call prune on a fitted {type(pruned).__name__} instead.")
         self._set_model(pruned._model)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        """Return each class's share of the votes.
+        """Return each class's share of the hard or soft votes.
 
         Parameters
         ----------
@@ -140,7 +177,7 @@ class PrunedClassifier(ClassifierMixin, SavedEstimator):
             Shares, in the order of `classes_`.
         """
         ensemble = read(self)
-        return ensemble.committee.shares(ensemble.encode(X), "hard")
+        return ensemble.committee.shares(ensemble.encode(X), self.voting)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the class with the most votes, the first of them in a tie.

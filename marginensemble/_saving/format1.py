@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from .._method.memorisation import UnseenMargins
 from .._table import OTHER, Encoding, Schema
 from .._table.encoding import Empty, Number
 from .._table.levels import Category, what_is_held
@@ -65,7 +66,7 @@ def migrate(state: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any] | Non
     if "_source" in state:
         model = _pruned_scikit_ensemble(state)
     elif "classes_" in state:
-        model = _model(state)
+        model, state["calibrate"] = _model(state), False
     # These follow from the model. What else is left belongs to a user's subclass.
     for name in (
         "classes_",
@@ -90,7 +91,8 @@ def _pruned_scikit_ensemble(state: dict[str, Any]) -> dict[str, Any]:
 
 
 def _model(state: dict[str, Any]) -> dict[str, Any]:
-    schema, oob = state.pop("schema_"), None
+    schema, bags, oob = state.pop("schema_"), _bags(state.pop("bags_")), None
+    margins = state.get("oob_margins_", np.empty(0))
     if "oob_score_" in state:
         oob = {
             "shares": state.pop("oob_decision_function_"),
@@ -102,14 +104,16 @@ def _model(state: dict[str, Any]) -> dict[str, Any]:
         "schema": _schema(schema, state["committee_"]),
         "committee": [{"weight": 1.0} | _block(state.pop("committee_"), schema)],
         "voting": state.pop("voting_"),
+        "temperature": None,
         "spaces": {
             "subspaces": state.pop("subspaces_"),
             "styles": state.pop("subspace_styles_"),
             "search": vars(state.pop("gamma_search_")),
             "of_members": state.pop("estimators_spaces_"),
         },
-        "bags": _bags(state.pop("bags_")),
+        "bags": bags,
         "oob": oob,
+        "unseen": _unseen_margins(margins, bags),
         "training_digest": state.pop("training_digest_"),
         "bag_dependence": state.pop("bag_dependence_"),
         "pruning_digests": state.pop("pruning_digests_", ()),
@@ -185,3 +189,10 @@ def _bags(bags: Any) -> dict[str, Any]:
         "survival": bags.survival,
         "eligible": bags.eligible,
     }
+
+
+def _unseen_margins(margins: np.ndarray, bags: dict[str, Any]) -> dict[str, Any]:
+    if len(margins) and bags["eligible"] is not None:
+        margins = margins[bags["eligible"]]
+    left_out = np.where(bags["replace"], np.exp(-bags["shares"]), 1 - bags["shares"])
+    return UnseenMargins.of(margins, left_out.sum())._asdict()

@@ -66,19 +66,20 @@ def holdout_bound(estimator: Any, X: Any, y: ArrayLike, delta: float = 0.05) -> 
     Raises
     ------
     ValueError
-        If the rows are recognised as those that an ensemble was fitted or pruned
-        on. A part or a reordering of those rows cannot be recognised.
+        If the rows are recognised as those that an ensemble was fitted or pruned on.
+        This package's classifiers also refuse rows on which they do clearly better
+        than out of bag, as on any part of their training rows that they memorised.
     """
     delta = float(as_delta(delta))
     if not is_classifier(estimator):
         raise TypeError(f"Expected a classifier; got {type(estimator).__name__}.")
     predicted = estimator.predict(X)
     n_errors = _count_errors(np.asarray(predicted), y, estimator.classes_)
-    if _has_seen(estimator, X, y):
+    if evidence := _evidence_of_use(estimator, X, y):
         raise ValueError(
-            "X and y are the rows that the estimator was fitted or pruned on, so they "
-            "give no holdout bound. Pass rows that it never saw, or use oob_bound on "
-            "the training rows of a model that is not pruned."
+            f"{evidence}, so they give no holdout bound. Pass rows that it never saw, "
+            "from the distribution that it was fitted on, or use oob_bound on the "
+            "training rows of a model that is not pruned."
         )
     return float(clopper_pearson_bound(n_errors, len(predicted), delta))
 
@@ -94,21 +95,30 @@ def _count_errors(predicted: np.ndarray, y: ArrayLike, classes: ArrayLike) -> in
     return int(np.count_nonzero(predicted.ravel() != labels[indices]))
 
 
-def _has_seen(estimator: Any, X: Any, y: ArrayLike) -> bool:
+def _evidence_of_use(estimator: Any, X: Any, y: ArrayLike) -> str:
+    """Say what, if anything, shows that the estimator has seen these rows."""
     if hasattr(estimator, "best_estimator_"):
-        return _has_seen(estimator.best_estimator_, X, y)
+        return _evidence_of_use(estimator.best_estimator_, X, y)
     if type(estimator) is Pipeline:
         for _, step in estimator.steps[:-1]:
             X = X if step in (None, "passthrough") else step.transform(X)
-        return _has_seen(estimator[-1], X, y)
+        return _evidence_of_use(estimator[-1], X, y)
     if not is_supported(estimator):
-        return False
-    ensemble = read(estimator)
-    try:
-        rows = ensemble.encode_labelled(X, y)
-    except ValueError:  # The training rows would have no class that fitting never met.
-        return False
-    return ensemble.is_training_data(*rows) or (
-        bool(ensemble.pruning_digests)
-        and ensemble.fingerprint(*rows) in ensemble.pruning_digests
-    )
+        return ""
+    ensemble, (classes, indices) = read(estimator), read_labels(y)
+    position = {label: index for index, label in enumerate(ensemble.classes.tolist())}
+    labels = np.array([position.get(c, -1) for c in classes.tolist()], np.intp)[indices]
+    matrix, known = ensemble.encode(X), np.flatnonzero(labels >= 0)
+    if len(known) < len(labels):  # Rows of a new class cannot be training rows.
+        matrix, labels = matrix[known], labels[known]
+    if ensemble.is_training_data(matrix, labels) or (
+        ensemble.pruning_digests
+        and ensemble.fingerprint(matrix, labels) in ensemble.pruning_digests
+    ):
+        return "X and y are the rows that the estimator was fitted or pruned on"
+    if ensemble.has_memorised(matrix, labels):
+        return (
+            "X and y look like rows that the estimator was fitted or pruned on: it "
+            "does far better on them than on its own out-of-bag rows"
+        )
+    return ""

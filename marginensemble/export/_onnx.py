@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .._graph import Graph, Port
+from .._method.calibration import calibrate_in_graph
 from ._model import read_model, warn_of_rounding
 from ._onnx_columns import (
     ROWS,
@@ -94,8 +95,9 @@ def to_onnx(
         encoded = encode_matrix(graph, schema, inputs[0])
 
     shares = model.committee.add_to_graph(graph, encoded, model.voting)
-    graph("Identity", shares, name=_PROBABILITIES)
-    winners = graph("ArgMax", _PROBABILITIES, axis=1, keepdims=0)
+    calibrated = calibrate_in_graph(graph, shares, len(labels), model.temperature)
+    graph("Identity", calibrated, name=_PROBABILITIES)
+    winners = graph("ArgMax", shares, axis=1, keepdims=0)
     graph("Gather", labels, winners, name=_LABEL)
     outputs = [
         Port(_LABEL, labels.dtype, [ROWS]),

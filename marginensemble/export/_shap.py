@@ -23,7 +23,7 @@ def to_shap(estimator: Any) -> dict[str, Any]:
     """Describe a committee of axis-aligned trees to ``shap.TreeExplainer``.
 
     For each row and class, the SHAP values and the explainer's ``expected_value``
-    add up to ``predict_proba``.
+    add up to ``predict_shares``.
 
     Parameters
     ----------

@@ -6,6 +6,7 @@ shares. Where a space has no vote on a row it is given the mean shares of the sp
 that have. A row with no vote at all is left out.
 """
 
+from ._constraint import Constraint
 from ._search import GammaSearch, search_gammas, solve_program
 
-__all__ = ["GammaSearch", "search_gammas", "solve_program"]
+__all__ = ["Constraint", "GammaSearch", "search_gammas", "solve_program"]

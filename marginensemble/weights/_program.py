@@ -5,21 +5,32 @@ gamma less its lead over each rival. Near any given weights most rows have one c
 largest piece, and so add only a constant to the dual program. The solver is shown the
 close contests alone, and again with more pieces if one that was left out turns out
 largest. What it is shown never overstates a shortfall, so the last answer is optimal.
+A constraint's sets are shown in the same way, once some weights fall short of them.
 """
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
+from ._constraint import Constraint
+
 _TOLERANCE = 1e-9
 _CONTESTS = 300  # pieces to add at a time; fewer save little of linprog's overhead
+_SETS_AT_ONCE = 64
 
 
 class Program:
     """The program for one set of votes, to be solved at any gamma."""
 
-    def __init__(self, votes: np.ndarray, y: np.ndarray, costs: np.ndarray) -> None:
-        self.n_spaces = len(votes)
+    def __init__(
+        self,
+        votes: np.ndarray,
+        y: np.ndarray,
+        costs: np.ndarray,
+        constraint: Constraint,
+    ) -> None:
+        self.constraint = constraint
+        self._shown_sets = np.arange(len(constraint.sets)) < _SETS_AT_ONCE
         has_votes = votes.max(axis=0) > 0
         kept = np.flatnonzero(has_votes.any(axis=1) & (costs > 0))
         self._costs, y = costs[kept], y[kept]
@@ -37,7 +48,7 @@ class Program:
         leads /= np.where(voted, n_votes, 1)
         pooled = leads.sum(axis=1, keepdims=True) / voted.sum(axis=1, keepdims=True)
         self._leads = np.ascontiguousarray(np.where(voted, leads, pooled))
-        self._guess = np.full(self.n_spaces, 1 / self.n_spaces)
+        self._guess = constraint.equal_weights()
 
     def margins(self, weights: np.ndarray) -> np.ndarray:
         """Return the margin of each row that counts, in the mixture of spaces."""
@@ -60,28 +71,47 @@ class Program:
             values = targets - self._mix(weights)
             gaps = np.maximum.reduceat(values, self._first)[self._rows] - values
             hidden = np.minimum.reduceat(np.where(shown, gaps, np.inf), self._first)
-            if hidden.max() <= _TOLERANCE:
+            is_feasible = self._show_lacking_sets(weights)
+            if is_feasible and hidden.max() <= _TOLERANCE:
                 break
             shown |= gaps == 0
             if not shown.all():
                 n_close = min(_CONTESTS, int(np.count_nonzero(~shown))) - 1
                 shown |= gaps <= np.partition(gaps[~shown], n_close)[n_close]
             pieces = targets[shown, None] - self._leads[shown]
-            weights = _minimise(pieces, self._rows[shown], self._costs)
+            sets = self.constraint.sets[self._shown_sets]
+            weights = _minimise(
+                pieces, self._rows[shown], self._costs, sets, self.constraint.least
+            )
         self._guess = weights
         return weights
+
+    def _show_lacking_sets(self, weights: np.ndarray) -> bool:
+        """Add the sets that lack most weight. Return whether there was none to add."""
+        lacks = np.where(self._shown_sets, 0, self.constraint.shortfalls(weights))
+        worst = np.argsort(-lacks, kind="stable")[:_SETS_AT_ONCE]
+        worst = worst[lacks[worst] > _TOLERANCE]
+        self._shown_sets[worst] = True
+        return not len(worst)
 
     def _mix(self, weights: np.ndarray) -> np.ndarray:
         # Not BLAS, which would start threads and may round differently with them.
         return np.einsum("ps,s->p", self._leads, weights)
 
 
-def _minimise(pieces: np.ndarray, rows: np.ndarray, costs: np.ndarray) -> np.ndarray:
+def _minimise(
+    pieces: np.ndarray,
+    rows: np.ndarray,
+    costs: np.ndarray,
+    sets: np.ndarray,
+    least: float,
+) -> np.ndarray:
     """Minimise over the simplex the sum of each row's cost times its largest piece.
 
     The dual has one constraint for each space, whose multipliers are the weights. A
     row's first piece is a constant in it, and each further piece is a variable from
-    zero to the row's cost. Only a row with several of those adds a constraint.
+    zero to the row's cost. Only a row with several of those adds a constraint. Each
+    set that must have the weight `least` is one more variable.
     """
     n_spaces, costs = pieces.shape[1], costs / costs.mean()
     is_first = np.diff(rows, prepend=-1) > 0
@@ -92,19 +122,19 @@ def _minimise(pieces: np.ndarray, rows: np.ndarray, costs: np.ndarray) -> np.nda
     tied = np.flatnonzero(np.bincount(owners)[owners] > 1)
     contested, constraints = np.unique(owners[tied], return_inverse=True)
 
-    spaces = np.vstack([-excess, np.ones(n_spaces)]).T
+    spaces = np.vstack([-excess, sets, np.ones(n_spaces)]).T
     entries = np.nonzero(spaces)
     matrix = sparse.coo_array(
         (
             np.concatenate([spaces[entries], np.ones(len(tied))]),
             (np.r_[entries[0], n_spaces + constraints], np.r_[entries[1], tied]),
         ),
-        shape=(n_spaces + len(contested), len(owners) + 1),
+        shape=(n_spaces + len(contested), spaces.shape[1]),
     )
-    bounds = np.zeros((len(owners) + 1, 2))
-    bounds[:-1, 1], bounds[-1] = costs[owners], (-np.inf, np.inf)
+    bounds = np.tile([0, np.inf], (spaces.shape[1], 1))
+    bounds[: len(owners), 1], bounds[-1, 0] = costs[owners], -np.inf
     result = linprog(
-        np.append(np.zeros(len(owners)), -1.0),
+        np.concatenate([np.zeros(len(owners)), np.full(len(sets), -least), [-1.0]]),
         matrix,
         np.concatenate([np.einsum("rs,r->s", base, costs), costs[contested]]),
         bounds=bounds,

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from .._formulas.error import binomial_error
 from .._table import read_sample_weight
+from ._constraint import Constraint
 from ._program import Program
 
 
@@ -48,6 +49,7 @@ def solve_program(
     gamma: float,
     *,
     sample_weight: ArrayLike | None = None,
+    constraint: Constraint | None = None,
 ) -> tuple[np.ndarray, float]:
     """Find the mixture of spaces whose margins fall least short of `gamma`.
 
@@ -64,6 +66,8 @@ def solve_program(
         The margin to reach, in [0, 1].
     sample_weight : array-like of shape (n_rows,), default=None
         What each row's shortfall counts.
+    constraint : Constraint, default=None
+        Sets of spaces that must keep some weight.
 
     Returns
     -------
@@ -79,7 +83,7 @@ def solve_program(
     >>> weights.round(3), round(shortfall, 3)
     (array([0.5, 0.5]), 0.125)
     """
-    program = Program(*_check_votes(votes, y, sample_weight))
+    program = _program(votes, y, sample_weight, constraint)
     weights = program.solve(_check_gammas([gamma])[0])
     return weights, program.total(np.maximum(gamma - program.margins(weights), 0))
 
@@ -91,6 +95,7 @@ def search_gammas(
     k: int,
     *,
     sample_weight: ArrayLike | None = None,
+    constraint: Constraint | None = None,
     callback: Callable[[int], object] | None = None,
 ) -> GammaSearch:
     """Solve the program for each gamma, and keep the least mean ``B(margin, k)``.
@@ -110,6 +115,9 @@ def search_gammas(
         The size of the committee.
     sample_weight : array-like of shape (n_rows,), default=None
         What each row counts.
+    constraint : Constraint, default=None
+        Sets of spaces that must keep some weight. It binds every candidate: equal
+        weights are moved towards the spaces in all sets until they meet it.
     callback : callable, default=None
         Called with the number of programs solved since the last call.
 
@@ -118,11 +126,8 @@ def search_gammas(
     GammaSearch
         The best weights, and the objective of every candidate.
     """
-    program, grid = (
-        Program(*_check_votes(votes, y, sample_weight)),
-        _check_gammas(gammas),
-    )
-    candidates = [np.full(program.n_spaces, 1 / program.n_spaces)]
+    program, grid = _program(votes, y, sample_weight, constraint), _check_gammas(gammas)
+    candidates = [program.constraint.equal_weights()]
     for gamma in grid:
         candidates.append(program.solve(gamma))
         if callback is not None:
@@ -140,9 +145,12 @@ def search_gammas(
     )
 
 
-def _check_votes(
-    votes: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _program(
+    votes: ArrayLike,
+    y: ArrayLike,
+    sample_weight: ArrayLike | None,
+    constraint: Constraint | None,
+) -> Program:
     votes, y = np.asarray(votes, dtype=np.float64), np.asarray(y)
     if votes.ndim != 3 or 0 in votes.shape or y.shape != votes.shape[1:2]:
         raise ValueError(
@@ -154,7 +162,13 @@ def _check_votes(
     if y.dtype.kind not in "iu" or y.min() < 0 or y.max() >= votes.shape[2]:
         raise ValueError(f"y must hold class indices from 0 to {votes.shape[2] - 1}.")
     costs = read_sample_weight(sample_weight, len(y))
-    return votes, y, np.ones(len(y)) if costs is None else costs
+    constraint = constraint or Constraint(np.empty((0, len(votes))), 0)
+    if constraint.sets.shape[1] != len(votes):
+        raise ValueError(
+            f"The constraint is for {constraint.sets.shape[1]} spaces, and the votes "
+            f"for {len(votes)}."
+        )
+    return Program(votes, y, np.ones(len(y)) if costs is None else costs, constraint)
 
 
 def _check_gammas(gammas: ArrayLike) -> np.ndarray:

@@ -70,7 +70,7 @@ TABLE = np.array([[0.5, 0.3, 0.2], [0.1, 0.2, 0.7]])
 
 @pytest.fixture(scope="module")
 def forest():
-    return MarginForestClassifier(9, random_state=0).fit(X, y)
+    return MarginForestClassifier(9, calibrate=False, random_state=0).fit(X, y)
 
 
 def with_last_two_replaced(forest, block, weights=None):

@@ -93,3 +93,22 @@ def test_an_interrupt_between_batches_stops_the_rest(make, monkeypatch):
         make(n_pilot_estimators=40, max_pilot_samples=None).fit(MANY, np.tile(y, 100))
     assert len(calls) == 1
     assert calls[0] < 40
+
+
+def test_joblib_may_prefer_processes(make):
+    expected = outcome(make())
+    with joblib.parallel_config(prefer="processes"):
+        np.testing.assert_array_equal(outcome(make(n_jobs=2)), expected)
+
+
+def test_a_prediction_during_a_refit_is_made_by_one_model(make):
+    model = make().fit(X, y)
+    expected = model.predict(X)
+
+    class RowsThatRefit:
+        def __array__(self, dtype=None, copy=None):
+            model.set_params(categorical_features=[0]).fit(X[:, :2], y == 1)
+            return X
+
+    np.testing.assert_array_equal(model.predict(RowsThatRefit()), expected)
+    assert model.n_features_in_ == 2

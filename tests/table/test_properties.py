@@ -156,4 +156,4 @@ def test_members_given_their_own_columns_add_up_to_the_model(make, seed):
     model = make(voting="soft").fit(X, y)
     members = zip(model.estimators_, model.estimators_features_, strict=True)
     shares = [member.predict_proba(new.iloc[:, columns]) for member, columns in members]
-    assert_allclose(np.mean(shares, axis=0), model.predict_proba(new), atol=1e-6)
+    assert_allclose(np.mean(shares, axis=0), model.predict_shares(new), atol=1e-6)

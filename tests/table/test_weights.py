@@ -69,7 +69,7 @@ def test_rows_of_zero_weight_have_no_effect(make, class_weight):
 def test_a_class_with_no_weight_keeps_its_column(make):
     y = np.repeat([0, 1, 2], [15, 10, 15])
     model = make(class_weight="balanced").fit(X40, y, y != 1)
-    assert_array_equal(model.predict_proba(X40)[:, 1], 0)
+    assert_array_equal(model.predict_shares(X40)[:, 1], 0)
     assert model.predict([[0], [39]]).tolist() == [0, 2]
 
 
@@ -102,8 +102,10 @@ def test_sample_weights_reach_the_subspace_weights(make):
 def test_the_out_of_bag_score_is_the_weighted_accuracy_of_its_decisions(make):
     X, y = rare_problem(200, 0.5, 1, seed=0)
     weights = np.random.default_rng(0).exponential(size=200)
-    model = make(n_estimators=61).fit(X, y, weights)
-    right = model.oob_decision_function_.argmax(axis=1) == y
+    model = make(n_estimators=2).fit(X, y, weights)  # too few to correct the score
+    voted = ~np.isnan(model.oob_margins_)
+    right = model.oob_decision_function_[voted].argmax(axis=1) == y[voted]
+    weights = weights[voted]
     assert_allclose(model.oob_score_, np.average(right, weights=weights))
     assert abs(model.oob_score_ - right.mean()) > 1e-3
 

@@ -47,12 +47,12 @@ def table():
 def assert_adds_up(model, X, background=None, tolerance=1e-10):
     explainer = shap.TreeExplainer(export.to_shap(model), background)
     totals = explainer.shap_values(X).sum(axis=1) + explainer.expected_value
-    assert_allclose(totals.reshape(len(X), -1), model.predict_proba(X), atol=tolerance)
+    assert_allclose(totals.reshape(len(X), -1), model.predict_shares(X), atol=tolerance)
 
 
 @pytest.mark.parametrize("voting", ["hard", "soft"])
 @pytest.mark.parametrize("n_classes", [2, 4])
-def test_values_add_up_to_predict_proba(make_axis, voting, n_classes):
+def test_values_add_up_to_predict_shares(make_axis, voting, n_classes):
     X, y = numbers(n_classes)
     assert_adds_up(make_axis(voting=voting).fit(X[:200], y[:200]), X[150:])
 
@@ -191,9 +191,9 @@ def test_the_second_remedy_explains_the_default_forest_on_a_mixed_table():
     X, y = table()
     model = MarginForestClassifier(15, random_state=0).fit(X, y)
     explainer = shap.KernelExplainer(
-        lambda rows: model.predict_proba(pd.DataFrame(rows, columns=X.columns)), X[:20]
+        lambda rows: model.predict_shares(pd.DataFrame(rows, columns=X.columns)), X[:20]
     )
     values = explainer.shap_values(X[20:25], silent=True)
     assert np.abs(values[:, 3]).max() > 0
     totals = values.sum(axis=1) + explainer.expected_value
-    assert_allclose(totals, model.predict_proba(X[20:25]), atol=1e-10)
+    assert_allclose(totals, model.predict_shares(X[20:25]), atol=1e-10)

@@ -84,16 +84,32 @@ def test_each_step_minimises_the_mean_error_over_all_completions(size):
 def test_a_pruned_model_meets_the_bound_on_the_given_rows(model, size):
     n_wrong = (member_votes(model, HELD[0]) != HELD[1]).sum(axis=0)
     bound = theory.hypergeometric_error(15, size, n_wrong).mean()
-    pruned = prune(model, *HELD, size)
+    pruned = prune(model, *HELD, size, voting="hard")
     assert len(pruned.estimators_) == pruned.n_estimators == size
     assert 0 < 1 - pruned.score(*HELD) <= bound + 1e-12
 
 
+def shares_of(model):
+    return getattr(model, "predict_shares", model.predict_proba)(X)
+
+
+@pytest.mark.parametrize("kind", [RandomForestClassifier, MarginForestClassifier])
+def test_soft_voting_averages_the_kept_members_probabilities(kind):
+    model = kind(15, max_depth=2, random_state=0).fit(*TRAIN)
+    pruned = prune(model, *HELD, 5, voting="soft")
+    subspaces = getattr(pruned, "estimators_features_", [slice(None)] * 5)
+    members = zip(pruned.estimators_, subspaces, strict=True)
+    each = [member.predict_proba(X[:, columns]) for member, columns in members]
+    assert_allclose(shares_of(pruned), np.mean(each, axis=0))
+    with pytest.raises(ValueError, match="voting must be"):
+        prune(model, *HELD, 5, voting="mean")
+
+
 def test_a_pruned_model_is_the_hard_vote_of_members_of_its_source(model):
     before = pickle.dumps(model.predict_proba(X))
-    pruned = pickle.loads(pickle.dumps(prune(model, *HELD, 5)))
+    pruned = pickle.loads(pickle.dumps(prune(model, *HELD, 5, voting="hard")))
     votes, source = member_votes(pruned, X), member_votes(model, X)
-    assert_allclose(pruned.predict_proba(X)[:, 1], votes.mean(axis=0))
+    assert_allclose(shares_of(pruned)[:, 1], votes.mean(axis=0))
     assert_array_equal(pruned.predict(X), votes.mean(axis=0) > 0.5)
     for cast, bag in zip(votes, pruned.estimators_samples_, strict=True):
         twins = np.flatnonzero((source == cast).all(axis=1))
@@ -117,11 +133,11 @@ def test_a_pruned_model_has_no_out_of_bag_figures(model):
 
 
 def test_a_clone_is_unfitted_and_fits_a_committee_of_the_same_size(model):
-    twin = clone(prune(model, *HELD, 5))
+    twin = clone(prune(model, *HELD, 5, voting="hard"))
     with pytest.raises(NotFittedError):
         twin.predict(X)
     assert len(twin.fit(*TRAIN).estimators_) == 5
-    assert set(twin.predict_proba(X).ravel()) <= {i / 5 for i in range(6)}
+    assert set(shares_of(twin).ravel()) <= {i / 5 for i in range(6)}
 
 
 @pytest.mark.parametrize("name", ["subspace", "margin_forest"])
@@ -129,7 +145,7 @@ def test_our_classifiers_keep_their_class_and_refit_as_new(name):
     model = clone(MODELS[name]).fit(*TRAIN)
     pruned = prune(model, *HELD, 5)
     assert type(pruned) is type(model)
-    assert (pruned.voting, pruned.voting_, model.voting_) == ("hard", "hard", "soft")
+    assert (pruned.voting, pruned.voting_, model.voting_) == ("soft", "soft", "soft")
     assert len(pruned.estimators_spaces_) == 5
     assert_allclose(pruned.feature_importances_.sum(), 1)
     assert hasattr(pruned.fit(*TRAIN), "oob_score_")

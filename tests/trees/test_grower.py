@@ -111,7 +111,7 @@ def test_prediction_equals_a_row_by_row_walk_and_finds_the_leaves_that_grew(styl
         leaves = np.array([leaf_of(trees, tree, row) for row in encoded])
         walked += [probabilities_of(trees, leaf, 3) / 2 for leaf in leaves]
         np.add.at(filled, (leaves, y), counts)
-    np.testing.assert_allclose(model.predict_proba(X), walked)
+    np.testing.assert_allclose(model.predict_shares(X), walked)
     np.testing.assert_array_equal(filled[filled > 0], trees.entry_weight)
 
 
@@ -232,9 +232,9 @@ def test_no_label_outside_a_bag_shapes_its_tree(style):
     ]
     y = rng.integers(3, size=300)
     model = forest(styles=[style], n_estimators=1, categorical_features=[2, 3])
-    before = model.fit(X, y).predict_proba(X)
+    before = model.fit(X, y).predict_shares(X)
     in_bag = np.isin(np.arange(300), model.estimators_samples_[0])
-    after = model.fit(X, np.where(in_bag, y, (y + 1) % 3)).predict_proba(X)
+    after = model.fit(X, np.where(in_bag, y, (y + 1) % 3)).predict_shares(X)
     np.testing.assert_array_equal(before, after)
 
 
