@@ -7,11 +7,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_random_state
 
-from .._members.block import Grower
+from .._members.block import Block, Grower
 from .._members.rows import Rows
-from .._method.bags import Bagging, bagging_of_size
+from .._method.bags import Bagging, Bags, bagging_of_size
 from .._method.committee import Committee
 from .._method.growing import Workers, plan_members
 from .._method.model import Model, WeightedSpaces
@@ -31,7 +30,7 @@ from .._table import digest
 from ..weights import Constraint, search_gammas
 from .base import BaseClassifier
 from .member import Member
-from .parameters import Rule, check_parameters
+from .parameters import Rule, check_parameters, make_generator
 
 
 class BaseMarginBagging(BaseClassifier, ABC):
@@ -104,13 +103,16 @@ class BaseMarginBagging(BaseClassifier, ABC):
             The fitted estimator.
         """
         check_parameters(self, self._rules)
+        self._set_model(self._fit_model(X, y, sample_weight, groups))
+        return self
+
+    def _fit_model(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Model:
         data = read_training_data(
             X, y, sample_weight, groups, self.class_weight, self.categorical_features
         )
-        rows, workers = data.rows, Workers(self.n_jobs, self.verbose)
+        rows = data.rows
         # A stream for each step, so that no draw depends on what an earlier one saw.
-        entropy = check_random_state(self.random_state).randint(2**31 - 1, size=4)
-        space_rng, pilot_rng, rng = np.random.default_rng(entropy).spawn(3)
+        space_rng, pilot_rng, rng = make_generator(self.random_state).spawn(3)
 
         # 1. Choose the candidate spaces.
         spaces = self._candidate_spaces(data, space_rng)
@@ -123,7 +125,7 @@ class BaseMarginBagging(BaseClassifier, ABC):
         baggings = self._baggings(spaces, len(rows), len(sample))
         plan = plan_members(sample, each_space, baggings, pilot_rng)
         grower = self._make_grower(sample, spaces, pilot_rng)
-        votes, labels = run_pilot(grower, plan, workers)
+        votes, labels = run_pilot(grower, plan, Workers(self.n_jobs, self.verbose))
 
         # 3, 4. Solve the program for each gamma, and keep the best weights.
         gammas = self._default_gammas if self.gammas is None else self.gammas
@@ -141,33 +143,53 @@ class BaseMarginBagging(BaseClassifier, ABC):
         # 5. Grow fresh members in spaces drawn by those weights.
         drawn = draw_member_spaces(search.weights, self.n_estimators, rng)
         baggings = self._baggings(spaces, len(rows), len(rows))
-        plan = plan_members(rows, drawn, baggings, rng)
-        if sample is not rows:
-            grower = self._make_grower(rows, spaces, rng)
-        committee = Committee.of(workers.grow_block(grower, plan))
-        del grower  # It holds a copy of the table, and the votes need the memory.
-
-        bags = replace(plan.bags, n_rows=len(data.y), eligible=data.eligible)
-        oob, unseen, temperature = score_out_of_bag(
-            committee, bags, data, self.voting, self.n_jobs
+        block, bags = self._grow(
+            rows, spaces, baggings, drawn, rng, grower if sample is rows else None
         )
         subspaces = [space.columns for space in spaces]
         styles = [space.learner.name for space in spaces]
-        model = Model(
-            classes=rows.classes,
+        weighted = WeightedSpaces(subspaces, styles, search, drawn)
+        return self._score(data, Committee.of(block), weighted, bags)
+
+    def _grow(
+        self,
+        rows: Rows,
+        spaces: list[Space],
+        baggings: list[Bagging],
+        drawn: np.ndarray,
+        rng: np.random.Generator,
+        grower: Grower | None = None,
+    ) -> tuple[Block, Bags]:
+        """Grow a member in each drawn space, with any `grower` made for these rows."""
+        plan = plan_members(rows, drawn, baggings, rng)
+        grower = grower or self._make_grower(rows, spaces, rng)
+        return Workers(self.n_jobs, self.verbose).grow_block(grower, plan), plan.bags
+
+    def _score(
+        self,
+        data: TrainingData,
+        committee: Committee,
+        spaces: WeightedSpaces,
+        bags: Bags,
+    ) -> Model:
+        """Make a model of a committee, by scoring and calibrating it out of bag."""
+        bags = replace(bags, n_rows=len(data.y), eligible=data.eligible)
+        oob, unseen, temperature = score_out_of_bag(
+            committee, bags, data, self.voting, self.n_jobs
+        )
+        return Model(
+            classes=data.rows.classes,
             schema=data.schema,
             committee=committee,
             voting=self.voting,
             temperature=temperature if self.calibrate else None,
-            spaces=WeightedSpaces(subspaces, styles, search, drawn),
+            spaces=spaces,
             bags=bags,
             oob=oob,
             unseen=unseen,
             training_digest=digest(data.X, data.y),
             bag_dependence=(*data.dependence(), *self._shared_learning),
         )
-        self._set_model(model)
-        return self
 
     def _candidate_spaces(
         self, data: TrainingData, rng: np.random.Generator
@@ -208,7 +230,10 @@ class BaseMarginBagging(BaseClassifier, ABC):
     @property
     def estimators_samples_(self) -> list[np.ndarray]:
         """The indices of the rows in each member's bag, drawn again on each access."""
-        return self._fitted_model().bags.samples()
+        bags = self._fitted_model().bags
+        if bags is None:
+            raise AttributeError("The members were fitted on different tables.")
+        return bags.samples()
 
     def _public_attributes(self, model: Model) -> dict[str, Any]:
         return super()._public_attributes(model) | {

@@ -11,11 +11,20 @@ from .._method.bags import BOOTSTRAP, SUBSAMPLE
 from .._method.spaces import Learner, Space
 from .._trees.styles import STYLES, Settings
 from ..weights import Constraint
-from .bagging import BaseMarginBagging
-from .parameters import COMMON_RULES, NONE, fraction, integer, list_of, one_of
+from .parameters import (
+    BOOLEAN,
+    COMMON_RULES,
+    NONE,
+    Rule,
+    fraction,
+    integer,
+    list_of,
+    one_of,
+)
+from .random_forest import BaseForest
 
 
-class MarginForestClassifier(BaseMarginBagging):
+class MarginForestClassifier(BaseForest):
     """A forest that chooses its styles of tree and its subspaces by their margins.
 
     A small pilot forest in each candidate space, a style of tree on a subset of the
@@ -68,9 +77,16 @@ class MarginForestClassifier(BaseMarginBagging):
         rows, within 1,000 to 10,000, and None is all rows.
     gammas : list of float, default=None
         The target margins to solve the program for. None is 0.5 and 0.7.
+    bootstrap : bool, default=True
+        Whether each tree gets a bag of the rows. If not, only the pilot uses bags,
+        there are no out-of-bag results, and the temperature is 1.
     max_samples : int or float, default=None
         The rows drawn, with replacement, for each bag, as a number or a fraction.
         None is a bootstrap in the coarse style, and 80% of the rows in the others.
+    oob_score : "auto", bool or callable, default="auto"
+        Whether to keep the out-of-bag attributes; "auto" does whenever there are
+        bags. A callable ``metric(y_true, y_pred)`` is given the class indices of the
+        rows that have out-of-bag votes, and its result is ``oob_score_``.
     class_weight : dict, "balanced" or "balanced_subsample", default=None
         Weights by label, which multiply the sample weights. Both strings give
         every class the same total weight.
@@ -83,6 +99,10 @@ class MarginForestClassifier(BaseMarginBagging):
         A seed gives the same model for any `n_jobs` and joblib backend.
     verbose : int, default=0
         If positive, show progress bars. Needs the ``progress`` extra.
+    warm_start : bool, default=False
+        Whether ``fit`` adds members to those of the last fit, up to `n_estimators`.
+        It keeps that fit's reading of the columns, its classes, spaces and weights.
+        On other rows it drops the out-of-bag attributes and keeps the temperature.
 
     Attributes
     ----------
@@ -153,6 +173,9 @@ class MarginForestClassifier(BaseMarginBagging):
         | integer(1)
         | fraction()
         | NONE,
+        "bootstrap": BOOLEAN,
+        "oob_score": one_of("auto") | BOOLEAN | Rule(callable, "a callable"),
+        "warm_start": BOOLEAN,
     }
     _default_gammas = (0.5, 0.7)
     _shared_learning = ("its trees search columns ranked and scaled on all rows",)
@@ -176,12 +199,15 @@ class MarginForestClassifier(BaseMarginBagging):
         n_pilot_estimators: int = 4,
         max_pilot_samples: int | str | None = "auto",
         gammas: Any = None,
+        bootstrap: bool = True,
         max_samples: float | None = None,
+        oob_score: Any = "auto",
         class_weight: Any = None,
         categorical_features: Any = None,
         n_jobs: int | None = None,
         random_state: Any = None,
         verbose: int = 0,
+        warm_start: bool = False,
     ) -> None:
         self.n_estimators = n_estimators
         self.styles = styles
@@ -199,19 +225,23 @@ class MarginForestClassifier(BaseMarginBagging):
         self.n_pilot_estimators = n_pilot_estimators
         self.max_pilot_samples = max_pilot_samples
         self.gammas = gammas
+        self.bootstrap = bootstrap
         self.max_samples = max_samples
+        self.oob_score = oob_score
         self.class_weight = class_weight
         self.categorical_features = categorical_features
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.warm_start = warm_start
 
     def _learners(self) -> list[Learner]:
         names = STYLES if self.styles is None else np.atleast_1d(self.styles).tolist()
-        return [
-            Learner(n, BOOTSTRAP if STYLES[n].bootstrap else SUBSAMPLE, STYLES[n])
-            for n in dict.fromkeys(names)
-        ]
+        return [self._learner(name) for name in dict.fromkeys(names)]
+
+    def _learner(self, style: str) -> Learner:
+        recipe = STYLES[style]
+        return Learner(style, BOOTSTRAP if recipe.bootstrap else SUBSAMPLE, recipe)
 
     def _coverage(self, holds: np.ndarray) -> Constraint:
         return Constraint(holds.all(axis=0, keepdims=True), 2 / 3)

@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.utils import check_random_state
 
 from .._method.bags import MAX_BAG_SHARE
 
@@ -36,6 +37,12 @@ def check_parameters(estimator: Any, rules: Mapping[str, Rule]) -> None:
                 f"The {name!r} parameter of {type(estimator).__name__} must be "
                 f"{rule.wording}. Got {value!r} instead."
             )
+
+
+def make_generator(random_state: Any, *keys: int) -> np.random.Generator:
+    """Turn a `random_state` parameter into a generator. Other keys give another."""
+    entropy = check_random_state(random_state).randint(2**31 - 1, size=4)
+    return np.random.default_rng([*entropy, *keys])
 
 
 def is_integer(value: Any) -> bool:

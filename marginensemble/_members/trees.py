@@ -61,3 +61,15 @@ class Trees(Block):
         block = Trees(storage.from_state(state, n_classes), n_classes)
         require(block.n_features == n_features, "the number of columns")
         return block
+
+
+def with_more_trees(blocks: Sequence[Block], more: Block) -> list[Block]:
+    """Append a block of trees, to the last block if both scale the columns alike."""
+    last, new = blocks[-1].trees, more.trees
+    if (
+        last is None
+        or new is None
+        or not np.array_equal((last.centre, last.scale), (new.centre, new.scale))
+    ):
+        return [*blocks, more]
+    return [*blocks[:-1], Trees(join([last, new]), more.n_classes)]

@@ -10,6 +10,7 @@ from .._checks import require
 from .._trees.bags import count_draws
 
 MAX_BAG_SHARE = 100  # times the rows; it keeps sums of integer weights in range
+_BY_MEMBER = ("seeds", "shares", "replace")
 
 
 class Bagging(NamedTuple):
@@ -20,6 +21,7 @@ class Bagging(NamedTuple):
 
 
 BOOTSTRAP = Bagging(1.0, replace=True)
+ALL_ROWS = Bagging(1.0, replace=False)
 SUBSAMPLE = Bagging(0.8, replace=False)
 
 
@@ -61,8 +63,20 @@ class Bags:
 
     def take(self, members: np.ndarray | slice) -> "Bags":
         """Return the bags of some members."""
-        names = ("seeds", "shares", "replace")
-        return replace(self, **{name: getattr(self, name)[members] for name in names})
+        return replace(
+            self, **{name: getattr(self, name)[members] for name in _BY_MEMBER}
+        )
+
+    def followed_by(self, other: "Bags") -> "Bags | None":
+        """Return both sets of bags as one, if they were drawn from the same rows."""
+        for name in ("n_rows", "units", "survival", "eligible"):
+            if not np.array_equal(getattr(self, name), getattr(other, name)):
+                return None
+        joined: dict[str, Any] = {
+            name: np.append(getattr(self, name), getattr(other, name))
+            for name in _BY_MEMBER
+        }
+        return replace(self, **joined)
 
     def counts(self) -> np.ndarray:
         """Return how often each eligible row is in each bag.

@@ -56,10 +56,10 @@ class Model(Ensemble):
         What calibrates their mean vote, if anything does.
     spaces : WeightedSpaces
         Where the members were grown.
-    bags : Bags
-        The rows that they were grown on.
+    bags : Bags or None
+        The rows that they were grown on, if all were grown on one table.
     oob : OutOfBag or None
-        Their results on the other training rows. None once the model is pruned.
+        Their results on the other training rows. None if they are not wanted or known.
     unseen : UnseenMargins
         A summary of those, which pruning keeps.
     training_digest : int
@@ -74,7 +74,7 @@ class Model(Ensemble):
     voting: str
     temperature: float | None
     spaces: WeightedSpaces
-    bags: Bags
+    bags: Bags | None
     oob: OutOfBag | None
     unseen: UnseenMargins
     training_digest: int
@@ -109,6 +109,11 @@ class Model(Ensemble):
         return obstacles
 
     def _out_of_bag(self, matrix: Matrix, labels: Integers) -> Mask:
+        if self.bags is None:
+            raise ValueError(
+                "The members were fitted on different tables by warm_start, so no row "
+                "is known to be out of bag. Measure the model on unseen rows."
+            )
         if not self.is_training_data(matrix, labels):
             raise ValueError(NOT_TRAINING_DATA)
         return self.bags.out_of_bag()
@@ -119,7 +124,7 @@ class Model(Ensemble):
             self,
             committee=self.committee.take(members.tolist()),
             spaces=replace(self.spaces, of_members=self.spaces.of_members[members]),
-            bags=self.bags.take(members),
+            bags=self.bags and self.bags.take(members),
             oob=None,
         )
 
@@ -129,7 +134,7 @@ class Model(Ensemble):
             "schema": self.schema.to_state(),
             "committee": self.committee.to_state(),
             "spaces": asdict(self.spaces),
-            "bags": dict(vars(self.bags)),
+            "bags": self.bags and dict(vars(self.bags)),
             "oob": None if self.oob is None else self.oob._asdict(),
             "unseen": self.unseen._asdict(),
             "bag_dependence": list(self.bag_dependence),
@@ -148,7 +153,7 @@ class Model(Ensemble):
             "schema": schema,
             "committee": committee,
             "spaces": WeightedSpaces.from_state(state["spaces"], len(committee)),
-            "bags": Bags.from_state(state["bags"], len(committee)),
+            "bags": state["bags"] and Bags.from_state(state["bags"], len(committee)),
             "oob": None if state["oob"] is None else OutOfBag(**state["oob"]),
             "unseen": UnseenMargins(**state["unseen"]),
             "bag_dependence": tuple(state["bag_dependence"]),

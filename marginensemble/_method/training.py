@@ -12,6 +12,7 @@ from .._table import (
     Schema,
     check_rows,
     check_spelling,
+    label_indices,
     read_class_weight,
     read_groups,
     read_labels,
@@ -95,11 +96,18 @@ def read_training_data(
     groups: Any,
     class_weight: Any,
     categorical_features: Any,
+    known: tuple[Schema, np.ndarray] | None = None,
 ) -> TrainingData:
-    """Check and encode the arguments of ``fit``. Rows of no weight teach nothing."""
+    """Check and encode the arguments of ``fit``. Rows of no weight teach nothing.
+
+    `known` is the schema and the classes of an earlier fit, which are then kept.
+    """
     check_rows(X, y=y, sample_weight=sample_weight, groups=groups)
-    classes, y = read_labels(y)
-    check_spelling(classes)
+    if known:
+        classes, y = known[1], label_indices(y, known[1])
+    else:
+        classes, y = read_labels(y)
+        check_spelling(classes)
     sample_weight = read_sample_weight(sample_weight, len(y))
     class_weight = read_class_weight(class_weight, classes, y, sample_weight)
     keep = np.ones(len(y), dtype=bool)
@@ -108,7 +116,11 @@ def read_training_data(
     if class_weight is not None:
         keep &= class_weight[y] > 0
     eligible = None if keep.all() else np.flatnonzero(keep)
-    schema, X = read_table(X, categorical_features, None if eligible is None else keep)
+    if known:
+        schema, X = known[0], known[0].encode(X, "the warm start")
+    else:
+        kept = None if eligible is None else keep
+        schema, X = read_table(X, categorical_features, kept)
     check_length("y", len(y), X.shape[0])
     groups = read_groups(groups, len(y))
     rows = Rows(

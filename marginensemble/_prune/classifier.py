@@ -91,11 +91,12 @@ def prune(
 
 def _temperature(model: Model, whole: Model, matrix: Matrix, labels: Integers) -> float:
     """Calibrate the kept members, but never by their votes on rows that they saw."""
-    if whole.is_training_data(matrix, labels):
+    is_training_data = whole.is_training_data(matrix, labels)
+    if is_training_data and model.bags is not None:
         mask = model.bags.out_of_bag()
         shares = model.committee.shares(matrix, model.voting, mask)
         return fit_temperature(soften(shares, mask.sum(axis=0), len(mask)), labels)
-    if whole.has_memorised(matrix, labels):
+    if is_training_data or whole.has_memorised(matrix, labels):
         return 1.0
     return fit_temperature(model.shares(matrix), labels)
 
