@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from .._members.rows import Rows
 from .._method.bags import Bagging, Bags, bagging_of_size
 from .._method.committee import Committee
 from .._method.growing import Workers, plan_members
-from .._method.model import Model, WeightedSpaces
+from .._method.model import BaggedModel, WeightedSpaces
 from .._method.out_of_bag import score_out_of_bag
 from .._method.pilot import check_pilot_size, pilot_sample, pilot_size, run_pilot
 from .._method.progress import progress_bar
@@ -39,6 +39,7 @@ class BaseMarginBagging(BaseClassifier, ABC):
     A subclass says which learners there are and how a member is grown.
     """
 
+    _load_model = staticmethod(BaggedModel.from_state)
     _rules: ClassVar[dict[str, Rule]]
     _default_gammas: ClassVar[Sequence[float]]
     _shared_learning: ClassVar[tuple[str, ...]] = ()
@@ -106,10 +107,16 @@ class BaseMarginBagging(BaseClassifier, ABC):
         self._set_model(self._fit_model(X, y, sample_weight, groups))
         return self
 
-    def _fit_model(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Model:
+    def _fit_model(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any
+    ) -> BaggedModel:
         data = read_training_data(
             X, y, sample_weight, groups, self.class_weight, self.categorical_features
         )
+        return self._fit_data(data)
+
+    def _fit_data(self, data: TrainingData) -> BaggedModel:
+        """Follow the paper's Table 1."""
         rows = data.rows
         # A stream for each step, so that no draw depends on what an earlier one saw.
         space_rng, pilot_rng, rng = make_generator(self.random_state).spawn(3)
@@ -171,13 +178,13 @@ class BaseMarginBagging(BaseClassifier, ABC):
         committee: Committee,
         spaces: WeightedSpaces,
         bags: Bags,
-    ) -> Model:
+    ) -> BaggedModel:
         """Make a model of a committee, by scoring and calibrating it out of bag."""
         bags = replace(bags, n_rows=len(data.y), eligible=data.eligible)
         oob, unseen, temperature = score_out_of_bag(
             committee, bags, data, self.voting, self.n_jobs
         )
-        return Model(
+        return BaggedModel(
             classes=data.rows.classes,
             schema=data.schema,
             committee=committee,
@@ -235,7 +242,10 @@ class BaseMarginBagging(BaseClassifier, ABC):
             raise AttributeError("The members were fitted on different tables.")
         return bags.samples()
 
-    def _public_attributes(self, model: Model) -> dict[str, Any]:
+    def _fitted_model(self) -> BaggedModel:
+        return cast(BaggedModel, super()._fitted_model())
+
+    def _public_attributes(self, model: Any) -> dict[str, Any]:
         return super()._public_attributes(model) | {
             "subspaces_": model.spaces.subspaces,
             "subspace_styles_": model.spaces.styles,

@@ -18,7 +18,6 @@ class BaseClassifier(ClassifierMixin, SavedEstimator):
     # With routing on, the groups meant for a search's splitter are not an error here.
     __metadata_request__fit: ClassVar = {"groups": False}
 
-    _load_model = staticmethod(Model.from_state)
     n_jobs: int | None
 
     def predict_proba(self, X: Any) -> np.ndarray:

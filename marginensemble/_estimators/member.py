@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .._method.committee import Committee
-from .._method.model import Model
+from .._method.model import BaggedModel
 from .._table import Matrix
 
 
@@ -33,7 +33,7 @@ class Member:
 
     __module__ = "marginensemble"
 
-    def __init__(self, model: Model, index: int) -> None:
+    def __init__(self, model: BaggedModel, index: int) -> None:
         self._model, self._index = model, index
         self._columns = model.spaces.subspaces[model.spaces.of_members[index]]
         self.classes_, self.n_features_in_ = model.classes, len(self._columns)

@@ -12,7 +12,7 @@ from .._members.rows import Rows
 from .._members.trees import with_more_trees
 from .._method.bags import ALL_ROWS, Bagging, Bags
 from .._method.committee import Committee
-from .._method.model import Model
+from .._method.model import BaggedModel
 from .._method.spaces import Learner, Space, draw_member_spaces
 from .._method.training import TrainingData, read_training_data
 from .._table import digest, label_indices
@@ -32,7 +32,9 @@ class BaseForest(BaseMarginBagging):
         """Return the learner of one style."""
         raise NotImplementedError
 
-    def _fit_model(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Model:
+    def _fit_model(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any
+    ) -> BaggedModel:
         self._check_bootstrap()
         if self.warm_start and self.__sklearn_is_fitted__():
             known = (self._model.schema, self._model.classes)
@@ -83,7 +85,7 @@ class BaseForest(BaseMarginBagging):
         rows = replace(rows, sample_weight=rows.weights(), class_weight=None)
         return super()._grow(rows, spaces, [ALL_ROWS] * len(spaces), drawn, rng)
 
-    def _add_members(self, old: Model, data: TrainingData) -> Model:
+    def _add_members(self, old: BaggedModel, data: TrainingData) -> BaggedModel:
         """Grow the members that a warm start lacks, in the first fit's spaces."""
         n_old, rows = len(old.committee), data.rows
         if self.n_estimators < n_old:

@@ -42,7 +42,7 @@ class Block(ABC):
 
     kind: ClassVar[str]
     is_divisible: ClassVar[bool] = True
-    releases_gil: ClassVar[bool] = False
+    releases_gil: bool = False
     trees: TreeArrays | None = None
 
     def __init__(self, n_features: int, n_classes: int) -> None:
@@ -87,6 +87,11 @@ class Block(ABC):
     ) -> "Block":
         """Undo `to_state`. Raise a ValueError if the state is inconsistent."""
 
+    @property
+    def cost(self) -> int:
+        """The work of voting on one row, in trees."""
+        return len(self)
+
     def take(self, indices: Sequence[int]) -> "Block":
         """Return some of the members. Only a divisible block is asked."""
         raise NotImplementedError
@@ -105,6 +110,25 @@ class Block(ABC):
             "Only a committee of decision trees can be exported, and this one has "
             "other members. Fit it with decision trees, or save it with skops."
         )
+
+
+class ProbabilityBlock(Block):
+    """A block that acts as a single member, and gives only probabilities."""
+
+    is_divisible = False
+    releases_gil = True
+
+    def __len__(self) -> int:
+        return 1
+
+    @abstractmethod
+    def probabilities(self, X: Matrix) -> np.ndarray:
+        """Return an array of shape (n_rows, n_classes)."""
+
+    def vote(self, X: Matrix, rows: slice, mask: np.ndarray, tally: Tally) -> None:
+        is_whole = rows.stop - rows.start == X.shape[0]  # Slicing copies sparse rows.
+        shares = self.probabilities(X if is_whole else X[rows])
+        tally.soft[rows] += shares * mask[0, rows, None] if mask.size else shares
 
 
 class Grower(Protocol):

@@ -212,7 +212,7 @@ def _vote(
 ) -> None:
     """Let threads share out the rows, so that sums are the same for any number."""
     n_rows = X.shape[0]
-    is_large = block.releases_gil and n_rows * len(block) > _LEAST_VOTES_TO_SHARE
+    is_large = block.releases_gil and n_rows * block.cost > _LEAST_VOTES_TO_SHARE
     n_workers = min(effective_n_jobs(n_jobs), n_rows) if is_large else 1
     if n_workers == 1:
         block.vote(X, slice(0, n_rows), mask, tally)

@@ -1,7 +1,7 @@
 """All that one fit has learnt, as one value that is never changed."""
 
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,6 +15,89 @@ from .committee import Committee
 from .ensemble import NOT_TRAINING_DATA, Ensemble
 from .memorisation import UnseenMargins
 from .out_of_bag import OutOfBag
+
+
+@dataclass(frozen=True, eq=False)
+class Model(Ensemble):
+    """A fitted model of this package.
+
+    An estimator holds one, and a call reads it once. A refit in another thread
+    therefore never mixes two models.
+
+    Attributes
+    ----------
+    classes, committee, pruning_digests
+        As in `Ensemble`.
+    schema : Schema
+        How tables are read.
+    voting : {"soft", "hard"}
+        Whether the members' probabilities or their votes are averaged.
+    temperature : float or None
+        What calibrates their mean vote, if anything does.
+    oob : OutOfBag or None
+        Their results on the other training rows. None if they are not wanted or known.
+    unseen : UnseenMargins
+        A summary of those, which pruning keeps.
+    training_digest : int
+        A checksum of the training rows.
+    """
+
+    classes: np.ndarray
+    schema: Schema
+    committee: Committee
+    voting: str
+    temperature: float | None
+    oob: OutOfBag | None
+    unseen: UnseenMargins
+    training_digest: int
+    pruning_digests: tuple[str, ...] = ()
+
+    def encode(self, X: Any, owner: str = "estimator") -> Matrix:
+        return self.schema.encode(X, owner)
+
+    def shares(self, matrix: Matrix, n_jobs: int | None = 1) -> np.ndarray:
+        """Return the members' mean vote on each row of an encoded matrix."""
+        return self.committee.shares(matrix, self.voting, n_jobs=n_jobs)
+
+    def probabilities(self, matrix: Matrix, n_jobs: int | None = 1) -> np.ndarray:
+        """Return the calibrated `shares`."""
+        return calibrate(self.shares(matrix, n_jobs), self.temperature)
+
+    def has_memorised(self, matrix: Matrix, labels: Integers) -> bool:
+        return self.unseen.are_clearly_worse(self.committee, matrix, labels)
+
+    def is_training_data(self, matrix: Matrix, labels: Integers) -> bool:
+        return digest(matrix, labels) == self.training_digest
+
+    def to_state(self) -> dict[str, Any]:
+        """Return plain arrays, strings and numbers, and the user's fitted learners."""
+        return vars(self) | {
+            "schema": self.schema.to_state(),
+            "committee": self.committee.to_state(),
+            "oob": None if self.oob is None else self.oob._asdict(),
+            "unseen": self.unseen._asdict(),
+            "pruning_digests": list(self.pruning_digests),
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        """Undo `to_state`. Raise a ValueError if the parts do not fit together."""
+        return cls(**state | cls._load_parts(state))
+
+    @classmethod
+    def _load_parts(cls, state: dict[str, Any]) -> dict[str, Any]:
+        """Return the fields that `to_state` converted."""
+        require(state["voting"] in ("soft", "hard"), "voting")
+        schema, n_classes = Schema.from_state(state["schema"]), len(state["classes"])
+        return {
+            "schema": schema,
+            "committee": Committee.from_state(
+                state["committee"], schema.n_features, n_classes
+            ),
+            "oob": None if state["oob"] is None else OutOfBag(**state["oob"]),
+            "unseen": UnseenMargins(**state["unseen"]),
+            "pruning_digests": tuple(state["pruning_digests"]),
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,70 +120,27 @@ class WeightedSpaces:
         return spaces
 
 
-@dataclass(frozen=True, eq=False)
-class Model(Ensemble):
-    """A fitted model of this package.
-
-    An estimator holds one, and a call reads it once. A refit in another thread
-    therefore never mixes two models.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BaggedModel(Model):
+    """A model whose members were each grown in a space, on a bag.
 
     Attributes
     ----------
-    classes, committee, pruning_digests
-        As in `Ensemble`.
-    schema : Schema
-        How tables are read.
-    voting : {"soft", "hard"}
-        Whether the members' probabilities or their votes are averaged.
-    temperature : float or None
-        What calibrates their mean vote, if anything does.
     spaces : WeightedSpaces
         Where the members were grown.
     bags : Bags or None
         The rows that they were grown on, if all were grown on one table.
-    oob : OutOfBag or None
-        Their results on the other training rows. None if they are not wanted or known.
-    unseen : UnseenMargins
-        A summary of those, which pruning keeps.
-    training_digest : int
-        A checksum of the training rows.
     bag_dependence : tuple of str
         The reasons, if any, why a member depends on more than a uniform bag.
     """
 
-    classes: np.ndarray
-    schema: Schema
-    committee: Committee
-    voting: str
-    temperature: float | None
     spaces: WeightedSpaces
     bags: Bags | None
-    oob: OutOfBag | None
-    unseen: UnseenMargins
-    training_digest: int
     bag_dependence: tuple[str, ...]
-    pruning_digests: tuple[str, ...] = ()
 
     @property
     def n_spaces(self) -> int:
         return len(self.spaces.subspaces)
-
-    def encode(self, X: Any, owner: str = "estimator") -> Matrix:
-        return self.schema.encode(X, owner)
-
-    def shares(self, matrix: Matrix, n_jobs: int | None = 1) -> np.ndarray:
-        """Return the members' mean vote on each row of an encoded matrix."""
-        return self.committee.shares(matrix, self.voting, n_jobs=n_jobs)
-
-    def probabilities(self, matrix: Matrix, n_jobs: int | None = 1) -> np.ndarray:
-        """Return the calibrated `shares`."""
-        return calibrate(self.shares(matrix, n_jobs), self.temperature)
-
-    def has_memorised(self, matrix: Matrix, labels: Integers) -> bool:
-        return self.unseen.are_clearly_worse(self.committee, matrix, labels)
-
-    def is_training_data(self, matrix: Matrix, labels: Integers) -> bool:
-        return digest(matrix, labels) == self.training_digest
 
     def bound_obstacles(self, matrix: Matrix, labels: Integers) -> list[str]:
         obstacles = list(self.bag_dependence)
@@ -118,7 +158,7 @@ class Model(Ensemble):
             raise ValueError(NOT_TRAINING_DATA)
         return self.bags.out_of_bag()
 
-    def take(self, members: np.ndarray) -> "Model":
+    def take(self, members: np.ndarray) -> Self:
         """Return a model of some of the members, with no out-of-bag results."""
         return replace(
             self,
@@ -129,34 +169,18 @@ class Model(Ensemble):
         )
 
     def to_state(self) -> dict[str, Any]:
-        """Return plain arrays, strings and numbers, and the user's fitted learners."""
-        return vars(self) | {
-            "schema": self.schema.to_state(),
-            "committee": self.committee.to_state(),
+        return super().to_state() | {
             "spaces": asdict(self.spaces),
             "bags": self.bags and dict(vars(self.bags)),
-            "oob": None if self.oob is None else self.oob._asdict(),
-            "unseen": self.unseen._asdict(),
             "bag_dependence": list(self.bag_dependence),
-            "pruning_digests": list(self.pruning_digests),
         }
 
     @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "Model":
-        """Undo `to_state`. Raise a ValueError if the parts do not fit together."""
-        require(state["voting"] in ("soft", "hard"), "voting")
-        schema, n_classes = Schema.from_state(state["schema"]), len(state["classes"])
-        committee = Committee.from_state(
-            state["committee"], schema.n_features, n_classes
-        )
-        parts: dict[str, Any] = {
-            "schema": schema,
-            "committee": committee,
-            "spaces": WeightedSpaces.from_state(state["spaces"], len(committee)),
-            "bags": state["bags"] and Bags.from_state(state["bags"], len(committee)),
-            "oob": None if state["oob"] is None else OutOfBag(**state["oob"]),
-            "unseen": UnseenMargins(**state["unseen"]),
+    def _load_parts(cls, state: dict[str, Any]) -> dict[str, Any]:
+        parts = super()._load_parts(state)
+        n_members = len(parts["committee"])
+        return parts | {
+            "spaces": WeightedSpaces.from_state(state["spaces"], n_members),
+            "bags": state["bags"] and Bags.from_state(state["bags"], n_members),
             "bag_dependence": tuple(state["bag_dependence"]),
-            "pruning_digests": tuple(state["pruning_digests"]),
         }
-        return cls(**state | parts)

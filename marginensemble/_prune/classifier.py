@@ -14,7 +14,7 @@ from .._fitted import read
 from .._fitted.scikit import ScikitEnsemble
 from .._formulas.domain import Floats, Integers, as_integer
 from .._method.calibration import fit_temperature, soften
-from .._method.model import Model
+from .._method.model import BaggedModel
 from .._saving import SavedEstimator
 from .._table import Matrix
 from .scikit import PrunedEnsemble
@@ -78,7 +78,7 @@ def prune(
         pruned = PrunedClassifier(clone(estimator), size, voting=voting or "hard")
         pruned._set_model(PrunedEnsemble.of(ensemble, kept, digest))
         return pruned
-    whole: Model = estimator._model
+    whole: BaggedModel = estimator._model
     digests, voting = (*whole.pruning_digests, digest), voting or whole.voting
     model = replace(whole.take(kept), voting=voting, pruning_digests=digests)
     if whole.temperature is not None:
@@ -89,7 +89,9 @@ def prune(
     return pruned
 
 
-def _temperature(model: Model, whole: Model, matrix: Matrix, labels: Integers) -> float:
+def _temperature(
+    model: BaggedModel, whole: BaggedModel, matrix: Matrix, labels: Integers
+) -> float:
     """Calibrate the kept members, but never by their votes on rows that they saw."""
     is_training_data = whole.is_training_data(matrix, labels)
     if is_training_data and model.bags is not None:
