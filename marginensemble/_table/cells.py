@@ -50,7 +50,9 @@ def is_missing(value: Any) -> bool:
     """Tell whether a value is None, NaN, NaT or pandas' NA."""
     # NA compares to NA, which is neither true nor false.
     unequal = value != value
-    return value is None or not (unequal is False or unequal is np.False_)
+    if unequal is False or unequal is np.False_:
+        return value is None
+    return not isinstance(unequal, np.ndarray)
 
 
 def is_void(value: Any) -> bool:

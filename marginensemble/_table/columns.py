@@ -24,8 +24,8 @@ class Column:
     """Position of each row's value in the list; -1 is a missing value."""
     categorical: bool = False
     """Whether the column's dtype says that it holds categories."""
-    ordered: bool = False
-    """Whether the list is in an order that the user has declared."""
+    order: list[Any] | None = None
+    """All the levels of an ordered dtype, also those that no row has."""
     zoned: bool = False
     """Whether an array of datetimes had a time zone. It is then in UTC."""
 
@@ -138,7 +138,7 @@ def from_series(series: nw.Series) -> Column:
         index, distinct = native.array.factorize()
         return Column(_as_list(np.asarray(distinct)), index)
     if dtype == nw.String:
-        texts = series.fill_null("")
+        texts = series.alias("text").cast(nw.String).fill_null("")
         distinct = texts.unique(maintain_order=True).to_list()
         places = list(range(len(distinct)))
         index = texts.replace_strict(distinct, places, return_dtype=nw.Int32).to_numpy()
@@ -152,13 +152,19 @@ def _from_categories(series: nw.Series) -> Column:
     """Read a categorical dtype, whose codes narwhals does not give."""
     native = series.to_native()
     if series.implementation.is_pandas_like():
-        levels, index = native.dtype.categories, native.array.codes
-        narrow = levels.dtype.type in NARROW_FLOATS
-        levels = list(levels.to_numpy()) if narrow else levels.tolist()
-        return Column(levels, index.astype(np.intp), True, bool(native.dtype.ordered))
-    if series.implementation.is_pyarrow():
+        levels, index = native.dtype.categories, native.array.codes.astype(np.intp)
+        narrow, ordered = levels.dtype.type in NARROW_FLOATS, native.dtype.ordered
+    elif series.implementation.is_pyarrow():
         whole = native.combine_chunks()
-        index = whole.indices.cast("int64").fill_null(-1).to_numpy()
-        return Column(whole.dictionary.to_pylist(), index, True, whole.type.ordered)
-    # A polars Enum lists its levels in some order whether or not that means anything.
-    return Column(*from_series(series.cast(nw.String)).factorised(), categorical=True)
+        levels, index = whole.dictionary, whole.indices.cast("int64").fill_null(-1)
+        narrow, ordered = levels.type == "float", whole.type.ordered
+    else:  # a polars Enum lists its levels in some order, which may mean nothing
+        texts = series.alias("text").cast(nw.String)
+        return Column(*from_series(texts).factorised(), categorical=True)
+    # A level that no row has is not to cost time, nor to be found fault with.
+    index = np.asarray(index)
+    used = np.bincount(index + 1, minlength=len(levels) + 1)[1:] > 0
+    index = np.append(np.cumsum(used) - 1, -1)[index]
+    values = levels.take(np.flatnonzero(used)).tolist()
+    values = list(np.array(values, np.float32)) if narrow else values
+    return Column(values, index, True, levels.tolist() if ordered else None)

@@ -62,8 +62,8 @@ def learn_column(
     table's attribute, and ``title`` names the column in a warning.
     """
     rule: Encoding
-    if column.ordered and not declared:
-        rule = Ordinal.from_order(column.values)
+    if column.order is not None and not declared:
+        rule = Ordinal.from_order(column.order)
     elif column.index is None and not declared:
         kept = np.ones(len(column.values), dtype=bool) if keep is None else keep
         times = TIME_KINDS.get(column.values.dtype.kind)

@@ -2,16 +2,16 @@
 
 import json
 import warnings
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import issparse
 
-from .cells import INFINITE, CellError, CellTypeError
+from .assembly import naming, read_dense, read_sparse
+from .cells import CellError, CellTypeError
 from .encoding import Empty, Encoding, Number
 from .inference import learn_column
 from .levels import FIRST_LEVEL, Category, Ordinal, round_to_float32
@@ -20,7 +20,6 @@ from .matrix import (
     Matrix,
     canonical_csr,
     empty_columns,
-    huge_columns,
     merged_by_float32,
 )
 from .names import check_names, column_title, resolve_columns
@@ -113,25 +112,15 @@ class Schema:
         )
 
     def encode(self, X: Any, owner: str = "estimator") -> Matrix:
-        """Check a table against the training columns and encode it.
+        """Check a table against the training columns, and encode it in float64.
 
-        Parameters
-        ----------
-        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
-            The table.
-        owner : str
-            The estimator's name in messages.
-
-        Returns
-        -------
-        ndarray or csr_array of shape (n_rows, n_features), dtype=float64
-            C-contiguous or canonical. It may share memory with ``X``, and may be
-            read-only.
+        The result is C-contiguous or canonical CSR. It may share memory with ``X``, and
+        may be read-only. ``owner`` is the estimator's name in messages.
         """
         table = self._open(X, owner)
         self.refuse_float32(table.is_float32)
         if issparse(table.data):
-            return _read_sparse(table, self.names, self._recoded)
+            return read_sparse(table, self.names, self._recoded)
         by_cell = table.shape[0] == 1 and (self._recoded or isinstance(table, Records))
         if by_cell and (cells := table.single_row(self._recoded)):
             return self._encode_row(cells)
@@ -139,7 +128,7 @@ class Schema:
         def encode_column(j: int) -> np.ndarray:
             return self.describe(j).encode(table.column(j))
 
-        return _read_dense(table, self.names, self._recoded, encode_column)
+        return read_dense(table, self.names, self._recoded, encode_column)
 
     def cells(self, X: Any, owner: str = "estimator") -> np.ndarray:
         """Give a table's own values as an array of objects, in the order of `names`."""
@@ -194,7 +183,7 @@ class Schema:
 
     def _open(self, X: Any, owner: str) -> Table:
         table = open_table(X, self.names)
-        if isinstance(table, Records) and self.names is None and table.names:
+        if isinstance(table, Records) and self.names is None:
             raise ValueError(
                 f"X holds dicts, which are read by name, but {owner} was fitted "
                 "without feature names. Pass each row as a list."
@@ -214,7 +203,7 @@ class Schema:
             for j, cell in enumerate(cells):
                 row.append(self.encodings.get(j, _NUMBER).encode_cell(cell))
         except (CellError, CellTypeError, OverflowError):
-            with _naming(self.names, len(row)):
+            with naming(self.names, len(row)):
                 raise
         return np.array([row], dtype=np.float64)
 
@@ -222,23 +211,10 @@ class Schema:
 def read_table(
     X: Any, categorical_features: Any = None, keep: np.ndarray | None = None
 ) -> tuple[Schema, Matrix]:
-    """Learn the schema of a training table and encode it.
+    """Learn the schema of a training table, and give ``schema.encode(X)`` beside it.
 
-    Parameters
-    ----------
-    X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
-        The table.
-    categorical_features : list of int, str or bool, optional
-        Columns to read as categories, beside those that are so by dtype.
-    keep : ndarray of shape (n_rows,), dtype=bool, optional
-        The rows to learn from. All rows are encoded.
-
-    Returns
-    -------
-    schema : Schema
-        Encodes later tables.
-    encoded : ndarray or csr_array of shape (n_rows, n_features), dtype=float64
-        The same as ``schema.encode(X)``.
+    ``categorical_features`` lists columns to read as categories, beside those that are
+    so by dtype. ``keep`` is a mask of the rows to learn from; all rows are encoded.
     """
     table = open_table(X)
     n_rows, n_columns = table.shape
@@ -263,9 +239,9 @@ def read_table(
         return values
 
     if issparse(table.data):
-        matrix = _read_sparse(table, names, declared)
+        matrix = read_sparse(table, names, declared)
     else:
-        matrix = _read_dense(table, names, declared, learn)
+        matrix = read_dense(table, names, declared, learn)
         rules |= dict.fromkeys(empty_columns(matrix, keep), Empty())
     if len(unusable) == n_columns:
         warnings.warn(
@@ -295,58 +271,3 @@ def _merged_columns(
         if lost:
             merged.append(j)
     return merged
-
-
-def _read_dense(
-    table: Table,
-    names: np.ndarray | None,
-    recoded: Collection[int],
-    encode_column: Callable[[int], np.ndarray],
-) -> np.ndarray:
-    """Cast the plain numbers at once, then encode the other columns one by one."""
-    numbers, others = table.numbers()
-    if others:
-        matrix = np.zeros(table.shape)
-        matrix[:, np.delete(np.arange(table.shape[1]), others)] = numbers
-    else:
-        matrix = np.ascontiguousarray(numbers, dtype=np.float64)
-    may_be_the_users = not others
-    for j in sorted({*others, *map(int, recoded), *huge_columns(matrix)}):
-        with _naming(names, j):
-            values = encode_column(j)
-        if may_be_the_users:
-            if np.array_equal(values, matrix[:, j], equal_nan=True):
-                continue
-            matrix, may_be_the_users = matrix.copy(), False
-        matrix[:, j] = values
-    return matrix
-
-
-def _read_sparse(table: Table, names: Any, recoded: Collection[int]) -> csr_array:
-    """Read sparse input, in which no column can be given another encoding."""
-    if recoded:
-        raise ValueError(
-            f"{column_title(names, min(recoded))} holds categories, times or "
-            "very large integers, which sparse input cannot carry. Pass a dense array "
-            "or a data frame, or one-hot encode the categories and leave "
-            "categorical_features unset."
-        )
-    matrix = canonical_csr(table.data)
-    infinite = np.isinf(matrix.data)
-    if infinite.any():
-        column = int(matrix.indices[infinite.argmax()])
-        raise ValueError(f"{column_title(names, column)} {INFINITE}")
-    return matrix
-
-
-@contextmanager
-def _naming(names: Any, column: int) -> Iterator[None]:
-    """Start the message of an error about some values with their column's name."""
-    try:
-        yield
-    except CellError as error:
-        raise ValueError(f"{column_title(names, column)} {error}") from None
-    except OverflowError:
-        raise ValueError(f"{column_title(names, column)} {INFINITE}") from None
-    except CellTypeError as error:
-        raise TypeError(f"{column_title(names, column)} {error}") from None

@@ -36,11 +36,11 @@ class Table:
         self.data, self.names, self.typed = data, names, typed
         self.shape: tuple[int, int] = data.shape
 
-    def numbers(self) -> tuple[np.ndarray, list[int]]:
+    def numbers(self) -> tuple[Any, list[int]]:
         """Give the columns that can be cast to floats at once, and list the others."""
-        if self.data.dtype.kind in "biuf":
+        if isinstance(self.data, np.ndarray) and self.data.dtype.kind in "biuf":
             return self.data, []
-        return np.empty((self.shape[0], 0)), list(range(self.shape[1]))
+        return None, list(range(self.shape[1]))
 
     def column(self, j: int) -> Column:
         """Read one column without any rounding."""
@@ -70,13 +70,12 @@ class Records(Table):
         keys = dict.fromkeys(chain.from_iterable(rows))
         if names is not None and (unknown := keys.keys() - names):
             raise unknown_key_error(next(k for k in keys if k in unknown), names)
-        self._keys = list(keys) if names is None else names
-        self.data, self.names, self.typed = rows, feature_names(self._keys), True
+        if not all(isinstance(key, str) for key in keys):
+            raise TypeError("The keys of the dicts in X must be strings, to be names.")
+        self.data, self.typed = rows, True
+        self.names = self._keys = list(keys) if names is None else names
         self.shape = (len(rows), len(self._keys))
         check_shape(self.shape)
-
-    def numbers(self) -> tuple[np.ndarray, list[int]]:
-        return np.empty((self.shape[0], 0)), list(range(self.shape[1]))
 
     def column(self, j: int) -> Column:
         return from_list(self.cells(j))
@@ -92,27 +91,27 @@ class Records(Table):
 class Frame(Table):
     """A data frame of any library that narwhals knows."""
 
-    def numbers(self) -> tuple[np.ndarray, list[int]]:
-        if self.data.implementation.is_pandas_like():
-            # narwhals would visit each column, which is slow in a wide frame.
-            frame = self.data.to_native()
-            dtypes = frame.dtypes.tolist()
-            plain = [isinstance(d, np.dtype) and d.kind in "biuf" for d in dtypes]
-            chosen = frame if all(plain) else frame.take(np.flatnonzero(plain), axis=1)
-            block = chosen.to_numpy(np.float64)
-        else:
-            common = (nw.Float64, nw.Float32, nw.Int64, nw.Int32)
-            plain = [type(dtype) in common for dtype in self.data.schema.values()]
-            if not any(plain):
-                return np.empty((self.shape[0], 0)), list(range(self.shape[1]))
-            block = self.data[:, np.flatnonzero(plain).tolist()].to_numpy()
-        return block, [j for j, is_plain in enumerate(plain) if not is_plain]
+    def __init__(self, frame: nw.DataFrame) -> None:
+        self._labels = frame.columns
+        super().__init__(frame, feature_names(self._labels))
+
+    def numbers(self) -> tuple[Any, list[int]]:
+        if not self.data.implementation.is_pandas_like():
+            common = {nw.Float64, nw.Float32, nw.Int64, nw.Int32}
+            plain = set(map(type, self.data.schema.values())) <= common
+            return (self.data.to_numpy(), []) if plain else super().numbers()
+        # narwhals would visit each column, which is slow in a wide frame.
+        frame = self.data.to_native()
+        dtypes = frame.dtypes.tolist()
+        mask = np.array([isinstance(d, np.dtype) and d.kind in "biuf" for d in dtypes])
+        chosen = frame if mask.all() else frame.take(np.flatnonzero(mask), axis=1)
+        return chosen.to_numpy(np.float64), np.flatnonzero(~mask).tolist()
 
     def column(self, j: int) -> Column:
-        return from_series(self.data[:, j])
+        return from_series(self.data.get_column(self._labels[j]))
 
     def cells(self, j: int) -> Any:
-        return self.data[:, j].to_list()
+        return self.data.get_column(self._labels[j]).to_list()
 
     def single_row(self, exact: list[int]) -> list[Any] | None:
         if self.data.implementation.is_pandas_like():
@@ -145,7 +144,7 @@ def open_table(X: Any, names: np.ndarray | None = None) -> Table:
         if X and isinstance(X[0], Mapping):
             return Records(X, None if names is None else names.tolist())
     elif (frame := _as_frame(X)) is not None:
-        return _open_frame(frame)
+        return _open_frame(frame, names)
     try:
         array = as_array(X)
     except ValueError as error:
@@ -179,12 +178,18 @@ def _as_frame(X: Any) -> nw.DataFrame | None:
     return frame if isinstance(frame, nw.DataFrame) else None
 
 
-def _open_frame(frame: nw.DataFrame) -> Table:
+def _open_frame(frame: nw.DataFrame, names: np.ndarray | None) -> Table:
+    native = frame.to_native()
+    if frame.implementation.is_pyarrow():
+        # Table.from_pandas adds an index, such as a shuffled one, as a column.
+        index = (native.schema.pandas_metadata or {}).get("index_columns", ())
+        fitted = () if names is None else names
+        frame = frame.drop([c for c in frame.columns if c in index and c not in fitted])
     check_shape(frame.shape)
-    names, native = feature_names(frame.columns), frame.to_native()
+    table = Frame(frame)
     if frame.implementation.is_pandas() and all(map(_is_sparse, native.dtypes)):
-        return Table(native.sparse.to_coo(), names)
-    return Frame(frame, names)
+        return Table(native.sparse.to_coo(), table.names)
+    return table
 
 
 def _is_sparse(dtype: Any) -> bool:

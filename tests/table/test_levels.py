@@ -25,7 +25,8 @@ def read_as(fitted, asked):
     schema, _ = read_table(frame(fitted), ["a"])
     X = frame(asked)
     codes = schema.encode(X)
-    for other in (pl.from_pandas(X), pa.Table.from_pandas(X), X.astype("category")):
+    coded = X.astype("category")
+    for other in (pl.from_pandas(X), coded, *map(pa.Table.from_pandas, (X, coded))):
         assert_array_equal(schema.encode(other), codes)
         for row, code in enumerate(codes):
             assert schema.encode(other[row : row + 1]) == code

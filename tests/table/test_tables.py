@@ -76,6 +76,12 @@ FORMS = {
     "arrow dictionary": lambda data: pa.table(
         data | {"text": pa.array(data["text"]).dictionary_encode()}
     ),
+    "arrow view": lambda data: pa.table(
+        data | {"text": pa.array(data["text"], pa.string_view())}
+    ),
+    "arrow with index": lambda data: pa.Table.from_pandas(
+        pd.DataFrame(data, index=[7, 2, 5, 3])
+    ),
     "objects": lambda data: np.array(list(data.values()), dtype=object).T,
     "lists": lambda data: [list(row) for row in zip(*data.values(), strict=True)],
 }
@@ -163,6 +169,7 @@ def test_infinity_is_refused_by_column(dtype):
         (pl.LazyFrame({"a": [1]}), TypeError, "collect"),
         (pd.DataFrame({"a": [1], 0: [1]}), TypeError, "astype"),
         ({"a": [1, 2]}, TypeError, "dict of columns"),
+        ([{0: 1}], TypeError, "must be strings"),
         ([{"a": 1}, [2]], ValueError, "mixes dicts"),
         (pd.DataFrame([[1, 2, 3]], columns=list("aba")), ValueError, "'a' 2 times"),
         (pa.table([[1], [2]], names=["a", "a"]), ValueError, "'a' 2 times"),
@@ -519,6 +526,22 @@ def test_dicts_are_read_by_name():
     assert_array_equal(schema.encode(backwards[1]), MIXED[1:2])
     assert_array_equal(schema.encode([{}]), [[NAN, NAN, NAN, MISSING, NAN]])
     assert read_table(rows[1:])[0].names.tolist()[:3] == ["int", "bool", "day"]
+
+
+def test_an_array_in_a_single_row_is_not_taken_for_a_gap():
+    with pytest.raises(ValueError, match="'a' of X is a column of numbers"):
+        read_table(column([1.5]))[0].encode([{"a": np.ones(2)}])
+
+
+def test_polars_names_are_not_taken_for_patterns():
+    X = pl.DataFrame({"^a$": ["x", "y"], "*": [1.0, 2.0], "": ["v", "u"]})
+    assert_array_equal(read_table(X)[1], [[2, 1, 3], [3, 2, 2]])
+
+
+def test_levels_that_no_row_has_are_not_read():
+    schema, matrix = read_table(column([1.5, 2.5]))
+    X = column(pd.Categorical(["1.5", "2.5"], ["2.5", "n/a", "1.5"]))
+    assert_array_equal(schema.encode(X), matrix)
 
 
 def test_dicts_need_known_names():
