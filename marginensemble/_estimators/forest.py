@@ -112,10 +112,10 @@ class MarginForestClassifier(BaseForest):
         Their number.
     n_features_in_ : int
         The number of columns seen in ``fit``.
-    feature_kinds_ : ndarray of shape (n_features_in_,)
+    feature_kinds_ : ndarray of shape (n_features,)
         How each column was read: ``"number"``, ``"category"``, ``"ordinal"``,
         ``"datetime"``, ``"duration"``, or ``"unused"`` if it tells no rows apart.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if all were strings.
     subspaces_ : list of ndarray
         The columns of each candidate space.

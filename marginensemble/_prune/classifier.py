@@ -129,7 +129,7 @@ class PrunedClassifier(ClassifierMixin, SavedEstimator):
         The labels.
     n_features_in_ : int
         The number of columns seen in fitting.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if they had any.
     """
 
