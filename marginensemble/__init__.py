@@ -4,6 +4,7 @@ from . import bounds, export, margins, plot, theory, weights
 from ._estimators.forest import MarginForestClassifier
 from ._estimators.member import Member
 from ._estimators.subspace import MarginSubspaceClassifier
+from ._explain import explain
 from ._prune import PrunedClassifier, prune
 from ._saving.format1 import register_names as _register_names
 
@@ -15,6 +16,7 @@ __all__ = [
     "Member",
     "PrunedClassifier",
     "bounds",
+    "explain",
     "export",
     "margins",
     "plot",

@@ -66,6 +66,11 @@ def _mismatch_error(fitted: list[str], given: list[str]) -> ValueError:
     return ValueError("\n".join(lines) + "\n")
 
 
+def shown_names(names: Any, n_columns: int) -> list[str]:
+    """Give the columns' names for display: x0, x1, ... if the table had none."""
+    return [f"x{j}" for j in range(n_columns)] if names is None else list(names)
+
+
 def column_title(names: Any, index: int) -> str:
     """Name a column at the start of a message."""
     return f"Column {index if names is None else repr(names[index])} of X"

@@ -13,10 +13,7 @@ from .._trees.leaves import leaf_votes, leaf_weights
 from ._model import read_model, warn_of_rounding
 from ._shap_pieces import divide, split_levels, sum_upwards
 
-_AGNOSTIC = (
-    "shap's model-agnostic explainer, shap.KernelExplainer, which needs only "
-    "predict_proba."
-)
+_AGNOSTIC = "marginensemble.explain, which takes any model and any table."
 
 
 def to_shap(estimator: Any) -> dict[str, Any]:

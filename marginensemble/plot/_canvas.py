@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._extras import require
+from .._table.names import shown_names
 
 # Without these, matplotlib reads "$" and "\" in a name as mathematics.
 LITERAL = {"parse_math": False, "usetex": False}
@@ -29,10 +30,10 @@ def shorten(name: object, width: int = 40) -> str:
     return f"{text[: width // 2]}\N{HORIZONTAL ELLIPSIS}{text[1 - (width + 1) // 2 :]}"
 
 
-def feature_names(estimator: Any) -> Any:
+def feature_names(estimator: Any) -> list[str]:
     """Return the names of a fitted estimator's columns, or x0, x1, ..."""
-    numbered = [f"x{column}" for column in range(estimator.n_features_in_)]
-    return getattr(estimator, "feature_names_in_", numbered)
+    names = getattr(estimator, "feature_names_in_", None)
+    return shown_names(names, estimator.n_features_in_)
 
 
 def draw_bars(ax: Any, lengths: np.ndarray, names: ArrayLike, **style: Any) -> tuple:

@@ -160,13 +160,13 @@ def test_a_tree_with_more_nodes_than_shap_can_number_adds_up():
 
 def test_oblique_splits_are_refused_with_both_remedies():
     model = MarginForestClassifier(5, styles="oblique").fit(*numbers())
-    with pytest.raises(ValueError, match=r"oblique.*styles=.*KernelExplainer"):
+    with pytest.raises(ValueError, match=r"oblique.*styles=.*explain"):
         export.to_shap(model)
 
 
 def test_categories_and_times_are_refused_by_name(make_axis):
     X, y = table()
-    with pytest.raises(ValueError, match=r"colour.*OrdinalEncoder.*KernelExplainer"):
+    with pytest.raises(ValueError, match=r"colour.*OrdinalEncoder.*explain"):
         export.to_shap(make_axis().fit(X, y))
     with pytest.raises(ValueError, match=r"day.*datetime"):
         export.to_shap(make_axis().fit(pd.DataFrame({"day": y.astype("M8[D]")}), y))
@@ -174,7 +174,7 @@ def test_categories_and_times_are_refused_by_name(make_axis):
 
 def test_members_that_are_not_trees_are_refused():
     model = MarginSubspaceClassifier(GaussianNB(), 3, n_subspaces=2).fit(*numbers())
-    with pytest.raises(ValueError, match=r"decision trees.*KernelExplainer"):
+    with pytest.raises(ValueError, match=r"decision trees.*explain"):
         export.to_shap(model)
 
 
@@ -185,15 +185,3 @@ def test_the_first_remedy_is_axis_aligned_trees_on_encoded_columns(make_axis):
     )
     encoded = encoder.fit_transform(X)
     assert_adds_up(make_axis().fit(encoded, y), encoded[:50])
-
-
-def test_the_second_remedy_explains_the_default_forest_on_a_mixed_table():
-    X, y = table()
-    model = MarginForestClassifier(15, random_state=0).fit(X, y)
-    explainer = shap.KernelExplainer(
-        lambda rows: model.predict_shares(pd.DataFrame(rows, columns=X.columns)), X[:20]
-    )
-    values = explainer.shap_values(X[20:25], silent=True)
-    assert np.abs(values[:, 3]).max() > 0
-    totals = values.sum(axis=1) + explainer.expected_value
-    assert_allclose(totals, model.predict_shares(X[20:25]), atol=1e-10)
