@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
@@ -15,7 +16,7 @@ from benchmarks import models
 from benchmarks.datasets import make_table
 from benchmarks.measure import in_fresh_process, measure, rows, warm_up
 from benchmarks.report import Rows, Run, duration, markdown, note
-from marginensemble import bounds, export, margins, plot, prune, theory
+from marginensemble import bounds, explain, export, margins, plot, prune, theory
 
 __all__ = ["MODELS", "SETS", "record", "report"]
 
@@ -110,6 +111,9 @@ def _fit_and_predict(
 
 
 def _tools(key: str, model: Any, train: Labelled, test: Labelled) -> Calls:
+    yield "`predict_shares`", partial(model.predict_shares, test[0])
+    if key == "forest":
+        yield "`warm_start`, 20 more members", partial(_add_members, model, 20, *train)
     yield "Save (pickle)", partial(pickle.dumps, model)
     yield "Load (pickle)", partial(pickle.loads, pickle.dumps(model))
     yield "`feature_importances_`", lambda: model.feature_importances_
@@ -123,7 +127,15 @@ def _tools(key: str, model: Any, train: Labelled, test: Labelled) -> Calls:
     yield "`oob_bound`", partial(bounds.oob_bound, model, *train)
 
 
+def _add_members(model: Any, n_more: int, X: Any, y: np.ndarray) -> None:
+    # A copy makes every repeat start from the same model.
+    size = len(model.estimators_) + n_more
+    deepcopy(model).set_params(warm_start=True, n_estimators=size).fit(X, y)
+
+
 def _exports(key: str, model: Any, train: Labelled, test: Labelled) -> Calls:
+    if key != "ensemble":
+        yield "`to_text` of one member", partial(export.to_text, model.estimators_[0])
     if _installed("onnx") and _installed("onnxruntime"):
         yield "`to_onnx`", partial(export.to_onnx, model)
         session = _onnx_session(model)
@@ -132,6 +144,8 @@ def _exports(key: str, model: Any, train: Labelled, test: Labelled) -> Calls:
     if _installed("shap"):
         from shap import TreeExplainer
 
+        label = "`explain` of 10 rows, 100 in the background"
+        yield label, partial(explain, model, test[0][:10], train[0][:100])
         if key == "forest":
             model = clone(model).set_params(styles=AXIS_STYLES).fit(*train)
         label = "`to_shap` into `TreeExplainer`, axis-aligned trees"
@@ -153,6 +167,7 @@ def _plots(key: str, model: Any, train: Labelled, test: Labelled) -> Calls:
     displays = {plot.MarginDistributionDisplay: train}
     if key != "ensemble":
         displays[plot.ExpectedErrorDisplay] = train
+        displays[plot.PermutationImportanceDisplay] = train
         displays[plot.SubspaceWeightsDisplay] = ()
         displays[plot.GammaSearchDisplay] = ()
     for display, data in displays.items():
