@@ -25,7 +25,7 @@ from .columns import Columns
 from .kernels.codes import code_by_target, write_codes
 from .kernels.descend import WAITING, find_leaves
 from .kernels.grow import PENDING, Batch, Growth, grow_trees
-from .kernels.lanes import WIDTH
+from .kernels.lanes import WIDTH, aligned
 from .kernels.nodes import RUN, SAMPLED_CLASS, Labelled, Node, Sample
 from .kernels.screen import Scratch
 from .kernels.spaces import GROUP, Space
@@ -247,22 +247,15 @@ def _growth(columns: Columns, n_classes: int, coded: np.ndarray) -> Growth:
 def _scratch(columns: Columns, n_classes: int) -> Scratch:
     n_rows = columns.n_rows
     return Scratch(
-        block=_aligned(n_rows * WIDTH, np.int32),
-        keys=_aligned(2 * WIDTH * (n_rows // WIDTH + 2), np.int32),
-        left=_aligned(2 * n_classes * WIDTH, np.int32),
+        block=aligned(n_rows * WIDTH, np.int32),
+        keys=aligned(2 * WIDTH * (n_rows // WIDTH + 2), np.int32),
+        left=aligned(2 * n_classes * WIDTH, np.int32),
         places=np.empty(n_rows, np.uint32),
         drawn=np.empty(len(columns.table.slots) + WIDTH, np.int32),
-        lanes=_aligned(WIDTH, np.int32),
-        matrix=_aligned((WIDTH + 1) * WIDTH, np.float32),
+        lanes=aligned(WIDTH, np.int32),
+        matrix=aligned((WIDTH + 1) * WIDTH, np.float32),
         state=np.empty(1, np.uint64),
     )
-
-
-def _aligned(size: int, dtype: Any) -> np.ndarray:
-    """Return room for four-byte numbers that begins on a cache line."""
-    room = np.empty(size + WIDTH, dtype)
-    start = -room.ctypes.data % 64 // 4
-    return room[start : start + size]
 
 
 def _room(columns: Columns, n_trees: int, n_rows: int, n_terms: int) -> TreeArrays:

@@ -1,28 +1,54 @@
-"""The Python side of the compiled predictor: it owns all the memory."""
+"""Sending the rows of an encoded matrix down trees. This side owns all the memory.
+
+`Predictor.vote` counts the trees' votes. Members whose leaves hold something else, as
+boosted trees do, take the leaves' numbers from `Predictor.apply`, or a cacheful at a
+time from `Predictor.batches`.
+"""
 
 from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from .._table import Matrix
 from .layout import TreeArrays
 
-BLOCK_ROWS = 8192  # more share the cost of a split, but outgrow the cache
-_BLOCK_CELLS = 2**19
+_LEAVES_PER_BATCH = 2**17
+_LEAST_CELLS, _MOST_CELLS = 2**16, 2**22  # in a block of rows
+_WIDEST_BLOCK = 1024  # columns; wider rows are walked one by one
+_WIDEST_DIRECTION = 64  # up to here, multiplying a whole row beats picking its terms
+_SPLITS_PER_ROW = 32  # With more than this, packing a tree costs more than it saves.
+_NO_MASK = np.empty((0, 0), bool)
 
 
-def read_only(array: np.ndarray) -> np.ndarray:
+def read_only(array: np.ndarray, dtype: Any) -> np.ndarray:
     """Return a read-only view, so that a kernel is compiled for one type only."""
-    view = np.ascontiguousarray(array).view()
+    view = np.ascontiguousarray(array, dtype).view()
     view.flags.writeable = False
     return view
 
 
+_NO_INDICES = read_only(np.empty(0), np.int64)
+
+
 class Predictor:
-    """Sends the rows of an encoded matrix down some trees."""
+    """Sends the rows of an encoded matrix down some trees. Threads may share it."""
 
     def __init__(self, trees: TreeArrays, n_classes: int) -> None:
         self.trees, self.n_classes = trees, n_classes
+        self.n_trees, self.n_features = len(trees.split_start) - 1, len(trees.centre)
+
+    def apply(self, X: Matrix) -> np.ndarray:
+        """Return the leaf of each row in each tree: int32 (n_trees, n_rows).
+
+        Each tree numbers its leaves from 0. Adding ``split_start[t] + t`` gives the
+        number among the leaves of all trees.
+        """
+        result = np.empty((self.n_trees, X.shape[0]), np.int32)
+        for trees, rows, leaves in self.batches(X, slice(0, X.shape[0])):
+            result[trees, rows] = leaves
+        return result
 
     def vote(
         self,
@@ -37,43 +63,152 @@ class Predictor:
 
         Leaf probabilities are added to ``soft[row]``, and the winning class is
         counted in ``hard[row]`` and noted in ``votes[tree, row]``. Unless the mask is
-        empty, a tree votes only where ``mask[tree, row]``.
+        empty, a tree votes only where ``mask[tree, row]``, and has -1 elsewhere.
         """
-        from .kernels.predict import Block, vote
+        from .kernels.votes import add_leaves
 
-        n_features = len(self.trees.centre)
-        if (X.shape[1], soft.shape[1]) != (n_features, self.n_classes):
-            raise ValueError(
-                f"The trees need {n_features} columns and {self.n_classes} classes, "
-                f"not {X.shape[1]} and {soft.shape[1]}."
+        for sums in (soft, hard):
+            if sums.shape[1] != self.n_classes or 0 < len(sums) < rows.stop:
+                raise ValueError(f"The trees vote on {self.n_classes} classes a row.")
+        split_start, trees = self.trees.split_start, self.trees
+        entries = trees.entry_start, trees.entry_class, trees.entry_weight
+        for some, part, leaves in self.batches(X, rows, mask):
+            scratch = np.empty(leaves.shape[1] + 1, np.uint32)
+            add_leaves(
+                split_start,
+                entries,
+                some.start,
+                leaves,
+                scratch,
+                soft[part],
+                hard[part],
             )
-        size = min(rows.stop - rows.start, BLOCK_ROWS, _BLOCK_CELLS // n_features + 1)
-        width = n_features + -n_features % 32  # whole vector registers
-        block = Block(
-            scores=np.empty((size, width), np.int16),
-            direction=np.zeros(width, np.int16),
-            scored_by=np.empty(n_features, np.int32),
-            rows=np.empty((2, size), np.uint32),
-            sums=np.zeros(size, np.int32),
-            pending=np.empty((size, 3), np.int32),
+            if votes.size:
+                votes[some, part] = leaves
+
+    def batches(
+        self, X: Matrix, rows: slice, mask: np.ndarray = _NO_MASK
+    ) -> Iterator[tuple[slice, slice, np.ndarray]]:
+        """Yield some trees, some of the rows, and that part of `apply`.
+
+        A row meets the trees in their order. Unless the mask is empty, a leaf is -1
+        where ``mask[tree, row]`` is false.
+        """
+        if (
+            X.shape[1] != self.n_features
+            or not 0 <= rows.start <= rows.stop <= X.shape[0]
+        ):
+            raise ValueError(
+                f"The trees need {self.n_features} columns and {rows.stop} rows, "
+                f"not {X.shape[1]} and {X.shape[0]}."
+            )
+        is_few = (rows.stop - rows.start) * _SPLITS_PER_ROW <= max(
+            self._most_splits, 64
         )
-        mask = read_only(mask)
-        for first, values in _dense_blocks(X, rows, size):
-            vote(self.trees, values, first, mask, block, soft, hard, votes)
+        is_huge = self.n_features > _WIDEST_BLOCK or self._most_splits >= 2**30
+        if is_few or is_huge or not isinstance(X, np.ndarray):
+            return self._row_by_row(X, rows, mask)
+        return self._tree_by_tree(X, rows, mask)
+
+    @cached_property
+    def _most_splits(self) -> int:
+        return int(np.diff(self.trees.split_start).max())
+
+    def _row_by_row(
+        self, X: Any, rows: slice, mask: np.ndarray
+    ) -> Iterator[tuple[slice, slice, np.ndarray]]:
+        from .kernels.walk import WALKER, walk_rows
+
+        trees = slice(0, self.n_trees)
+        row, walkers = np.zeros(self.n_features), np.empty(self.n_trees, WALKER)
+        for part in _parts(rows, _LEAVES_PER_BATCH // self.n_trees + 1):
+            if isinstance(X, np.ndarray):
+                data = read_only(X[part].ravel(), np.float64), _NO_INDICES, _NO_INDICES
+            else:
+                data = _entries(X, part)
+            leaves = _asked(mask, trees, part)
+            walk_rows(self.trees, *data, row, walkers, leaves)
+            yield trees, part, leaves
+
+    def _tree_by_tree(
+        self, X: np.ndarray, rows: slice, mask: np.ndarray
+    ) -> Iterator[tuple[slice, slice, np.ndarray]]:
+        from .kernels.predict import descend_block
+
+        # More rows share the cost of packing a tree, but outgrow the cache.
+        wanted = self._most_splits * (16 if mask.size else 4)
+        size = max(wanted, _LEAST_CELLS // self.n_features)
+        size = min(size, _MOST_CELLS // self.n_features, rows.stop - rows.start)
+        for part in _parts(rows, size):
+            values = read_only(X[part], np.float64)
+            block = self._block(values)
+            for trees in _parts(slice(0, self.n_trees), _LEAVES_PER_BATCH // size + 1):
+                leaves = _asked(mask, trees, part)
+                descend_block(self.trees, values, trees.start, block, leaves)
+                yield trees, part, leaves
+
+    def _block(self, X: np.ndarray) -> Any:
+        """Make room to pack these rows, and any one tree."""
+        from .kernels.lanes import WIDTH, aligned
+        from .kernels.predict import N_MOVING, NODE, Block
+
+        (n_rows, n_features), n_splits = X.shape, self._most_splits
+        is_coded = np.diff(self.trees.level_start) > 0
+        has_gaps = np.isnan(X.min(axis=0)) & ~is_coded
+        cell_of = np.empty((n_features, 2), np.int64)
+        cell_of[np.argsort(~is_coded, kind="stable")] = np.arange(n_features)[:, None]
+        cell_of[has_gaps, 1] = n_features + np.arange(has_gaps.sum())
+        n_coded, n_cells = int(is_coded.sum()), n_features + int(has_gaps.sum()) + 1
+        width = n_features + -n_features % WIDTH
+        n_directions = n_splits + 1 if width <= _WIDEST_DIRECTION else 0
+        directions = aligned(n_directions * width, np.int16)
+        directions[:width] = 0
+        return Block(
+            cell_of=cell_of,
+            n_coded=n_coded,
+            n_cells=n_cells,
+            width=width,
+            cells=np.empty((n_rows, n_cells), np.int64),
+            scores=aligned(n_rows * width, np.int16),
+            levels=np.empty((n_rows, n_coded), np.uint32),
+            nodes=np.empty(2 * n_splits + 1, NODE),
+            node_of=np.empty(n_splits + 1, np.uint32),
+            direction_of=np.empty(2 * n_splits + 1, np.uint32),
+            directions=directions,
+            rows=np.empty(n_rows + 1, np.uint32),
+            moving=np.empty(N_MOVING, np.uint32),
+            lines=np.empty(N_MOVING, np.uint32),
+            places=np.empty(N_MOVING, np.uint32),
+            projections=np.empty(N_MOVING, np.int32),
+            products=aligned(N_MOVING * WIDTH, np.int32),
+        )
 
 
-def _dense_blocks(
-    X: Matrix, rows: slice, size: int
-) -> Iterator[tuple[int, np.ndarray]]:
-    """Yield a first row and a dense block. Sparse rows pass through one buffer."""
-    buffer = np.zeros((0 if isinstance(X, np.ndarray) else size, X.shape[1]))
-    for first in range(rows.start, rows.stop, size):
-        stop = min(first + size, rows.stop)
-        if isinstance(X, np.ndarray):
-            yield first, read_only(X[first:stop])
-            continue
-        stored = slice(X.indptr[first], X.indptr[stop])
-        lines = np.repeat(np.arange(stop - first), np.diff(X.indptr[first : stop + 1]))
-        buffer[lines, X.indices[stored]] = X.data[stored]
-        yield first, read_only(buffer[: stop - first])
-        buffer[lines, X.indices[stored]] = 0.0
+def _parts(whole: slice, most: int) -> Iterator[slice]:
+    """Cut a range into the fewest equal parts that have at most `most` each."""
+    start, size = int(whole.start), int(whole.stop - whole.start)
+    count = -(-size // most)
+    for i in range(count):
+        yield slice(start + size * i // count, start + size * (i + 1) // count)
+
+
+def _asked(mask: np.ndarray, trees: slice, rows: slice) -> np.ndarray:
+    """Return 0 where a tree is asked about a row, and -1 elsewhere."""
+    if mask.size:
+        return np.subtract(mask[trees, rows], 1, dtype=np.int32, order="C")
+    return np.zeros((trees.stop - trees.start, rows.stop - rows.start), np.int32)
+
+
+def _entries(X: Any, rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the data, columns and boundaries of some rows of a CSR matrix."""
+    edges = X.indptr[rows.start : rows.stop + 1]
+    data, columns = X.data[edges[0] : edges[-1]], X.indices[edges[0] : edges[-1]]
+    is_whole = len(edges) == rows.stop - rows.start + 1 and (np.diff(edges) >= 0).all()
+    is_whole = is_whole and len(data) == len(columns) == edges[-1] - edges[0]
+    if not is_whole or ((columns < 0) | (columns >= X.shape[1])).any():
+        raise ValueError("The sparse matrix has an index out of range.")
+    return (
+        read_only(data, np.float64),
+        read_only(columns, np.int64),
+        read_only(edges - edges[0], np.int64),
+    )

@@ -64,6 +64,10 @@ def _check_contents(trees: TreeArrays, n_classes: int) -> None:
             (child < 0) & (~child <= size),
         )
         require((is_split | is_leaf).all(), "children")
+    is_split = trees.children >= 0
+    linked = (trees.children + (np.arange(len(size)) - own)[:, None])[is_split]
+    n_parents = np.bincount(linked, minlength=len(size))
+    require((n_parents == (own > 0)).all(), "children")
     columns, weights = trees.column, trees.entry_weight
     require(((columns >= PROJECTION) & (columns < n_features)).all(), "column")
     require(not np.isnan(trees.threshold).any(), "threshold")

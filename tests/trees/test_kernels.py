@@ -26,7 +26,9 @@ def test_each_kernel_is_compiled_once_whatever_the_input(make):
         sparse.csr_array(X)
     )
     kernels = bags.draw_bags, codes.code_by_class, grow.grow_trees
-    used = [each.dispatcher for each in (*kernels, predict.vote) if each.dispatcher]
+    used = [
+        each.dispatcher for each in (*kernels, predict.descend_block) if each.dispatcher
+    ]
     assert max(len(dispatcher.signatures) for dispatcher in used) == 1
 
 

@@ -74,6 +74,8 @@ as_buffers: Any = _as_buffers
 
 def address(context: Any, builder: Any, buffer: Any, index: Any, count: int = 1) -> Any:
     """Emit the address of `count` items of a buffer, the first at a 64-bit index."""
+    # Most loops over buffers are short. Unrolling them would only slow the compiler.
+    builder.function.attributes.add("optsize")
     if context.enable_boundscheck:
         for place in (index, builder.add(index, index.type(count - 1))):
             size = builder.extract_value(buffer, 1)

@@ -6,6 +6,7 @@ from ..layout import PROJECTION, TreeArrays
 from .buffers import as_buffers
 from .jit import kernel, step
 from .lanes import WIDTH, load, store, total
+from .scores import term_range
 from .table import LAST_KEY, Table, last_at_most, read_keys
 
 WAITING = np.dtype([("child", np.int64), ("start", np.int64), ("stop", np.int64)])
@@ -78,7 +79,7 @@ def _project(
     keys: np.ndarray,
 ) -> None:
     """Write the rows' projections, whose terms lie in at most two groups."""
-    start, stop = np.int64(tree.term_start[split]), np.int64(tree.term_start[split + 1])
+    start, stop = term_range(tree, split)
     slot = slot_of[tree.term_column[start]]
     if stop - start == 1:
         weight = tree.term_weight[start]

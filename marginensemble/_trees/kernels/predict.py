@@ -1,7 +1,8 @@
-"""Sending rows down packed trees.
+"""Sending many dense rows down one tree at a time.
 
-A block of rows goes down one tree at a time, and is divided at each split that it
-reaches. So a split is read, and its kind told, once for all of its rows.
+The tree is first packed so that a step needs no branch: the children of split ``s``
+are the nodes ``2 * s + 1`` and ``2 * s + 2``, and a leaf leads to itself. Then a
+hundred rows or so take turns to make a few steps, so that their loads overlap.
 """
 
 from typing import NamedTuple
@@ -9,178 +10,206 @@ from typing import NamedTuple
 import numpy as np
 
 from ..layout import TreeArrays
+from .buffers import as_buffers
 from .jit import kernel, step
-from .scores import dot, score
+from .lanes import WIDTH, load, store, totals
+from .scores import level_index, score, term_range
+
+N_MOVING = 128  # rows on their way down at once
+NODE = np.dtype(
+    [("threshold", np.int64), ("cell", np.uint32), ("left", np.uint32)], align=True
+)
+_STEPS_AT_ONCE = 3
+_LOWEST, _HIGHEST = -(2**63) + 1, 2**63 - 1
 
 
 class Block(NamedTuple):
-    """Scratch for the rows that descend together."""
+    """Some rows and one tree, in packed form.
 
-    scores: np.ndarray  # int16 (n_rows, width), what projections add up
-    direction: np.ndarray  # int16 (width,), zeros; width is at least n_features
-    scored_by: np.ndarray  # int32 (n_features,), the last tree to score it, or -1
-    rows: np.ndarray  # uint32 (2, n_rows), each node's rows side by side; and room
-    sums: np.ndarray  # int32 (n_rows,), projections
-    pending: np.ndarray  # int32 (n_rows, 3): child, start, stop
+    A row's line of `cells` has its categorical columns, then its numeric ones with
+    missing values least, then those that have any again with them greatest, and a
+    zero. Its line of `scores` has the first two of these parts.
+    """
+
+    cell_of: np.ndarray  # int64 (n_features, 2), if missing values go left and right
+    n_coded: int
+    n_cells: int
+    width: int  # of a line of scores, in whole vectors
+    cells: np.ndarray  # int64 (n_rows, n_cells)
+    scores: np.ndarray  # int16 (n_rows, width)
+    levels: np.ndarray  # uint32 (n_rows, n_coded), places in a row of codes
+    nodes: np.ndarray  # NODE records (2 * n_splits + 1,)
+    node_of: np.ndarray  # uint32 (n_splits + 1,), the node of each split
+    direction_of: np.ndarray  # uint32 for each node; 0 unless it is oblique
+    directions: np.ndarray  # int16 (n_splits + 1, width); empty to read terms instead
+    rows: np.ndarray  # uint32 (n_rows + 1,)
+    moving: np.ndarray  # uint32 (N_MOVING,), the rows on their way
+    lines: np.ndarray  # uint32 (N_MOVING,), where their cells begin
+    places: np.ndarray  # uint32 (N_MOVING,), their nodes
+    projections: np.ndarray  # int32 (N_MOVING,)
+    products: np.ndarray  # int32 (N_MOVING, WIDTH)
 
 
 @kernel
-def vote(
-    trees: TreeArrays,
-    X: np.ndarray,
-    first: int,
-    mask: np.ndarray,
-    block: Block,
-    soft: np.ndarray,
-    hard: np.ndarray,
-    votes: np.ndarray,
+def descend_block(
+    trees: TreeArrays, X: np.ndarray, first: int, block: Block, leaves: np.ndarray
 ) -> None:
-    """Let every tree vote on ``X``, which holds the rows from ``first`` on.
+    """Replace each ``leaves[t, i]`` that is zero by row i's leaf in tree ``first + t``.
 
-    Leaf probabilities are added to ``soft[row]``, the winning class is counted in
-    ``hard[row]`` and noted in ``votes[tree, row]``, wherever ``mask[tree, row]``.
-    Any of these four may be empty, and is then left out.
+    The call in which `first` is zero packs the rows for the later ones.
     """
-    for column in range(len(block.scored_by)):
-        block.scored_by[column] = -1
-    soft, hard, rows, pending = soft[first:], hard[first:], block.rows[0], block.pending
-    for tree in range(len(trees.split_start) - 1):
-        start, stop = 0, _choose_rows(mask, tree, first, rows[: len(X)])
-        root, n_pending = trees.split_start[tree], 0
-        node = 0 if trees.split_start[tree + 1] > root else ~0
-        while start < stop:
-            if node < 0:
-                leaf, reached = root + tree + ~node, rows[start:stop]
-                winner = _add_leaf(trees, leaf, reached, soft, hard)
-                for row in reached[: len(reached) if votes.size else 0]:
-                    votes[tree, first + row] = winner
-                if n_pending == 0:
-                    break
-                n_pending -= 1
-                node, start = pending[n_pending, 0], pending[n_pending, 1]
-                stop = pending[n_pending, 2]
+    (n_trees, n_rows), n_levels = leaves.shape, trees.codes.shape[1]
+    trees, X, block, leaves = as_buffers((trees, X, block, leaves))
+    if first == 0:
+        _pack_rows(trees, X, n_rows, block)
+    for tree in range(first, first + n_trees):
+        root, stop = trees.split_start[tree], trees.split_start[tree + 1]
+        own, n_asked = leaves[(tree - first) * n_rows :], 0
+        for row in range(n_rows * (stop > root)):
+            block.rows[n_asked] = row
+            n_asked += own[row] == 0
+        if n_asked:
+            is_oblique = _pack_tree(trees, root, stop, block)
+            rows, codes = block.rows[:n_asked], trees.codes[tree * n_levels :]
+            _descend(trees, root, codes, is_oblique, rows, block, own)
+            for i in range(n_asked):
+                own[rows[i]] = ~trees.children[2 * root + own[rows[i]] - 1]
+
+
+@step
+def _pack_rows(trees: TreeArrays, X: np.ndarray, n_rows: int, block: Block) -> None:
+    n_features = len(trees.centre)
+    for row in range(n_rows):
+        cells = block.cells[row * block.n_cells :]
+        cells[block.n_cells - 1] = 0
+        for column in range(n_features):
+            value, cell = X[row * n_features + column], block.cell_of[2 * column]
+            if cell < block.n_coded:
+                start, stop = trees.level_start[column], trees.level_start[column + 1]
+                block.levels[row * block.n_coded + cell] = level_index(
+                    value, start, stop
+                )
+            else:
+                cells[cell] = _cell(value) if value == value else _LOWEST
+                last = block.cell_of[2 * column + 1]
+                cells[last] = _cell(value) if value == value else _HIGHEST
+                centre, scale = trees.centre[column], trees.scale[column]
+                block.scores[row * block.width + cell] = score(value, centre, scale)
+
+
+@step
+def _pack_tree(trees: TreeArrays, root: int, stop: int, block: Block) -> bool:
+    """Make all nodes leaves, then fill in the splits. Tell if any is oblique."""
+    n_oblique, unused = 0, stop - root
+    block.node_of[0] = 0
+    for split in range(stop - root):
+        for side in range(2):
+            place, child = (
+                2 * split + 1 + side,
+                trees.children[2 * (root + split) + side],
+            )
+            node, block.direction_of[place] = block.nodes[place], 0
+            node.threshold, node.cell, node.left = _HIGHEST, block.n_cells - 1, place
+            block.node_of[child if child >= 0 else unused] = place
+    for split in range(root, stop):
+        place, column = block.node_of[split - root], trees.column[split]
+        node, block.direction_of[place] = block.nodes[place], 0
+        node.left = 2 * (split - root) + 1
+        if column >= 0:
+            node.cell = block.cell_of[2 * column + trees.missing_right[split]]
+            node.threshold = _cell(trees.threshold[split])
+            continue
+        node.threshold = np.floor(min(max(trees.threshold[split], -1e18), 1e18))
+        first, last = term_range(trees, split)
+        if last - first == 1 and trees.term_weight[first] == 1:
+            node.cell = block.cell_of[2 * trees.term_column[first]]
+            if node.cell < block.n_coded:
                 continue
-            split = root + node
-            middle = start + _divide(trees, tree, split, X, rows[start:stop], block)
-            # The right side waits if both have rows. Otherwise this is overwritten.
-            pending[n_pending, 0] = trees.children[split, 1]
-            pending[n_pending, 1], pending[n_pending, 2] = middle, stop
-            n_pending += (start < middle) & (middle < stop)
-            node = trees.children[split, np.uint8(middle == start)]
-            stop = stop if middle == start else middle
+        n_oblique, node.cell = n_oblique + 1, block.n_cells - 1
+        block.direction_of[place] = n_oblique
+        if len(block.directions):
+            weights = block.directions[n_oblique * block.width :]
+            for cell in range(0, block.width, WIDTH):
+                store(weights, cell, 0)
+            for term in range(first, last):
+                cell = block.cell_of[2 * trees.term_column[term]]
+                weights[cell] += trees.term_weight[term]
+    return n_oblique > 0
 
 
 @step
-def _choose_rows(mask: np.ndarray, tree: int, first: int, rows: np.ndarray) -> int:
-    if not mask.size:
-        for row in range(len(rows)):
-            rows[row] = row
-        return len(rows)
-    count, wanted = 0, mask[tree, first:]
-    for row in range(len(rows)):
-        rows[count] = row
-        count += wanted[row]
-    return count
-
-
-@step
-def _divide(
+def _descend(
     trees: TreeArrays,
-    tree: int,
-    split: int,
-    X: np.ndarray,
+    root: int,
+    codes: np.ndarray,
+    is_oblique: bool,
     rows: np.ndarray,
     block: Block,
-) -> int:
-    """Move the rows that go left to the front, and return their number."""
-    column, threshold = trees.column[split], trees.threshold[split]
-    goes_right = block.sums
-    if column >= 0:
-        missing_right = trees.missing_right[split]
-        for i in range(len(rows)):
-            value = X[rows[i], np.uint32(column)]
-            goes_right[i] = (value > threshold) | ((value != value) & missing_right)
-    else:
-        _project(trees, tree, split, X, rows, block)
-        for i in range(len(rows)):
-            goes_right[i] = block.sums[i] > threshold
-    # Each row is written to both sides and one advances, so that there is no branch.
-    n_right, room = np.uint64(0), block.rows[1]
-    for i in range(len(rows)):
-        rows[np.uint64(i) - n_right] = room[n_right] = rows[i]
-        n_right += np.uint32(goes_right[i])
-    n_left = np.uint64(len(rows)) - n_right
-    for i in range(n_right):
-        rows[n_left + i] = room[i]
-    return int(np.int64(n_left))
-
-
-@step
-def _project(
-    trees: TreeArrays,
-    tree: int,
-    split: int,
-    X: np.ndarray,
-    rows: np.ndarray,
-    block: Block,
+    reached: np.ndarray,
 ) -> None:
-    """Write the rows' projections to ``block.sums``."""
-    start, stop = trees.term_start[split], trees.term_start[split + 1]
-    columns, weights = trees.term_column[start:stop], trees.term_weight[start:stop]
-    for column in columns:
-        if block.scored_by[column] != tree:
-            _score_column(trees, tree, column, X, block)
-    if len(columns) < 8 or len(block.direction) > 4 * len(columns):
-        for i in range(len(rows)):
-            scores, total = block.scores[rows[i]], 0
-            for term in range(len(columns)):
-                total += weights[term] * scores[columns[term]]
-            block.sums[i] = total
+    """Keep N_MOVING rows going until all have arrived, and note their last nodes."""
+    nodes, n_coded, projections = block.nodes, block.n_coded, block.projections
+    moving, lines, places = block.moving, block.lines, block.places
+    for i in range(0, N_MOVING, WIDTH):
+        store(projections, i, 0)
+    n_moving = n_started = 0
+    while n_moving or n_started < len(rows):
+        n_new = min(N_MOVING - n_moving, len(rows) - n_started)
+        for i in range(n_new):
+            row = moving[n_moving + i] = rows[n_started + i]
+            places[n_moving + i], lines[n_moving + i] = 0, row * block.n_cells
+            for cell in range(n_coded):
+                code = codes[block.levels[row * n_coded + cell]]
+                block.cells[row * block.n_cells + cell] = code
+                block.scores[row * block.width + cell] = code
+        n_moving, n_started = n_moving + n_new, n_started + n_new
+
+        # Short loops with little work for each row let the processor run far ahead.
+        for _ in range(_STEPS_AT_ONCE):
+            if is_oblique:
+                _project(trees, root, n_moving, block)
+            for i in range(n_moving):
+                node = nodes[places[i]]
+                value = block.cells[lines[i] + node.cell] + projections[i]
+                places[i] = node.left + (value > node.threshold)
+
+        n_before, n_moving = n_moving, 0
+        for i in range(n_before):
+            row, place = moving[i], places[i]
+            moving[n_moving], lines[n_moving] = row, lines[i]
+            places[n_moving] = reached[row] = place
+            n_moving += nodes[place].left != place
+
+
+@step
+def _project(trees: TreeArrays, root: int, n_moving: int, block: Block) -> None:
+    """Write each moving row's projection, which is zero unless its node is oblique."""
+    width, products = block.width, block.products
+    if len(block.directions) == 0:
+        for i in range(n_moving):
+            place, projection = block.places[i], 0
+            if block.direction_of[place]:
+                scores = block.scores[block.moving[i] * width :]
+                first, last = term_range(trees, root + (block.nodes[place].left >> 1))
+                for term in range(first, last):
+                    cell = block.cell_of[2 * trees.term_column[term]]
+                    projection += trees.term_weight[term] * scores[cell]
+            block.projections[i] = projection
         return
-    # With most of a row in use, vector instructions on all of it beat picking terms.
-    for term in range(len(columns)):
-        block.direction[columns[term]] = weights[term]
-    for i in range(len(rows)):
-        block.sums[i] = dot(block.direction, block.scores[rows[i]])
-    for column in columns:
-        block.direction[column] = 0
+    for cell in range(0, width, WIDTH):
+        directions, scores = block.directions[cell:], block.scores[cell:]
+        for i in range(n_moving):
+            weights = load(directions, block.direction_of[block.places[i]] * width)
+            sums = weights * load(scores, block.moving[i] * width)
+            store(
+                products, i * WIDTH, sums + load(products, i * WIDTH) if cell else sums
+            )
+    for i in range(0, n_moving, WIDTH):
+        store(block.projections, i, totals(products, i * WIDTH))
 
 
 @step
-def _score_column(
-    trees: TreeArrays, tree: int, column: int, X: np.ndarray, block: Block
-) -> None:
-    """Score the whole block: numbers when first needed, and levels for each tree."""
-    codes = trees.codes[tree, trees.level_start[column] : trees.level_start[column + 1]]
-    if len(codes):
-        for row in range(len(X)):
-            level = min(int(X[row, column]), len(codes) - 1)
-            block.scores[row, column] = codes[level]
-    elif block.scored_by[column] < 0:
-        centre, scale = trees.centre[column], trees.scale[column]
-        for row in range(len(X)):
-            block.scores[row, column] = score(X[row, column], centre, scale)
-    block.scored_by[column] = tree
-
-
-@step
-def _add_leaf(
-    trees: TreeArrays, leaf: int, rows: np.ndarray, soft: np.ndarray, hard: np.ndarray
-) -> int:
-    """Add a leaf's probabilities and its vote to the rows, and return the vote."""
-    start, stop = trees.entry_start[leaf], trees.entry_start[leaf + 1]
-    best, total = start, 0.0
-    for entry in range(start, stop):
-        total += trees.entry_weight[entry]
-        if trees.entry_weight[entry] > trees.entry_weight[best]:
-            best = entry
-    if soft.size:
-        for entry in range(start, stop):
-            label, share = trees.entry_class[entry], trees.entry_weight[entry] / total
-            for row in rows:
-                soft[row, label] += share
-    winner = trees.entry_class[best]
-    if hard.size:
-        for row in rows:
-            hard[row, winner] += 1
-    return winner
+def _cell(value: float) -> int:
+    """Map numbers to integers in the same order, above _LOWEST and below _HIGHEST."""
+    bits = int(np.float64(value + 0.0).view(np.int64))
+    return bits ^ ((bits >> 63) & _HIGHEST)
