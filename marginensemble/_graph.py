@@ -82,6 +82,12 @@ class Graph:
         shape = self("Concat", self("Shape", like, end=1), [len(row)], axis=0)
         return self("Expand", row, shape)
 
+    def argsort(self, vector: str) -> str:
+        """Return the places of a vector's items, from the largest down."""
+        size, names = self("Shape", vector), [next(self._names), next(self._names)]
+        self._nodes.append(self._onnx.helper.make_node("TopK", [vector, size], names))
+        return names[1]
+
     def cast(self, value: str, dtype: DTypeLike) -> str:
         """Convert a value to another element type."""
         return self("Cast", value, to=self._type(dtype))

@@ -130,7 +130,7 @@ def test_axis_aligned_and_small_trees_are_all_in_tree_operators(styles):
         for node in nodes
         if node.op_type == "TreeEnsemble"
     ]
-    assert sum(roots) == 12
+    assert sum(roots) == 12 + 1  # one is used twice, first to sort the rows
 
 
 def test_the_reference_implementation_of_onnx_agrees():

@@ -19,7 +19,6 @@ _SPLITS_PER_OPERATOR = 2048
 _MOST_TREES_PER_OPERATOR = 32
 _MOST_PRODUCTS = 2**13  # for one row in one tree; beyond that, walking is quicker
 _BLOCK_CELLS = 2**17  # of projections, which are read while they are in the cache
-_MOST_CELLS = 2**20  # of codes, which are few enough to leave the cache to the trees
 _LESS_OR_EQUAL = 0
 
 
@@ -63,15 +62,12 @@ def find_outcomes(
         def project(block: str) -> str:
             return look_up_codes(graph, block, trees, coded, np.float64)
 
-        most_cells = _MOST_CELLS
     else:
         places = np.arange(len(owners)) - starts(np.bincount(owners))[owners]
         projections = Projections(graph, trees, dense=True)
 
         def project(block: str) -> str:
             return projections.everywhere(block, places)
-
-        most_cells = _BLOCK_CELLS
 
     # The operator's input has each tree's projections, and then the plain columns.
     is_plain, n_places = trees.column >= 0, int(places.max()) + 1
@@ -87,8 +83,10 @@ def find_outcomes(
         found = _add_operator(graph, table, cells, trees, of_leaf)
         return Port(found, np.int32, [None, n_trees])
 
-    width = max(n_trees * n_places + len(columns), len(trees.centre))
-    return graph.by_blocks(encoded, most_cells // width, find_in_block)
+    width, n_features = n_trees * n_places + len(columns), len(trees.centre)
+    if width <= n_features:  # no wider than the rows, so they need not be divided
+        return find_in_block(encoded).name
+    return graph.by_blocks(encoded, _BLOCK_CELLS // width, find_in_block)
 
 
 def _add_operator(
