@@ -53,7 +53,7 @@ def add_note(ax: Any, note: str) -> None:
 
 def show_percentages(axis: Any) -> None:
     """Label an axis of shares in percent."""
-    axis.set_major_formatter(require("matplotlib.ticker", "plot").PercentFormatter(1))
+    axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 
 def add_legend(ax: Any, location: str, **options: Any) -> None:
