@@ -3,13 +3,13 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from .._members.block import Block, Grower
 from .._members.rows import Rows
-from .._members.trees import with_more_trees
+from .._members.trees import Trees, with_more_trees
 from .._method.bags import ALL_ROWS, Bagging, Bags
 from .._method.committee import Committee
 from .._method.model import BaggedModel
@@ -131,6 +131,25 @@ class BaseForest(BaseMarginBagging):
             oob=None,
             training_digest=digest(data.X, data.y),
         )
+
+    def apply(self, X: Any) -> np.ndarray:
+        """Return the leaf that each row reaches in each tree.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            Rows with the columns seen in ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_estimators)
+            Indices of leaves, which each tree numbers from 0.
+        """
+        model = self._fitted_model()
+        matrix = model.encode(X, type(self).__name__)
+        blocks = cast(tuple[Trees, ...], model.committee.blocks)
+        leaves = np.vstack([block.predictor.apply(matrix) for block in blocks])
+        return leaves.T.astype(np.intp)
 
     def __len__(self) -> int:
         """Return the number of members."""

@@ -11,6 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import f1_score
 
 from marginensemble import MarginForestClassifier, bounds, margins, prune
+from tests.trees.twins import leaf_of
 
 DATA = make_classification(900, 6, n_informative=4, flip_y=0.1, random_state=0)
 (X, y), OTHER, TEST = ((DATA[0][i::3], DATA[1][i::3]) for i in range(3))
@@ -143,3 +144,17 @@ def test_a_forest_is_a_sequence_of_its_members():
         len(model)
     assert len(model.fit(X, y)) == len(list(model)) == 5
     assert [repr(member) for member in model[-2:]] == [repr(model[3]), repr(model[4])]
+
+
+def test_apply_gives_the_leaves_that_a_walk_down_each_tree_reaches():
+    model = forest(4, warm_start=True).fit(X, y).set_params(n_estimators=6).fit(*OTHER)
+    expected = [
+        [leaf_of(block.trees, tree, row) for row in TEST[0][:40]]
+        for block in model._model.committee.blocks
+        for tree in range(len(block))
+    ]
+    leaves = model.apply(TEST[0][:40])
+    assert leaves.shape == (40, 6)
+    assert leaves.min() >= 0
+    assert np.ptp(leaves, axis=0).min() > 5
+    assert np.ptp(leaves - np.transpose(expected), axis=0).max() == 0
