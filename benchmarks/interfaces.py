@@ -113,6 +113,7 @@ def _fit_and_predict(
 def _tools(key: str, model: Any, train: Labelled, test: Labelled) -> Calls:
     yield "`predict_shares`", partial(model.predict_shares, test[0])
     if key == "forest":
+        yield "`apply`", partial(model.apply, test[0])
         yield "`warm_start`, 20 more members", partial(_add_members, model, 20, *train)
     yield "Save (pickle)", partial(pickle.dumps, model)
     yield "Load (pickle)", partial(pickle.loads, pickle.dumps(model))
