@@ -1,6 +1,7 @@
 """Margin-weighted subspace ensembles and margin bounds for scikit-learn."""
 
 from . import bounds, export, margins, plot, theory, weights
+from ._estimators.ensemble import MarginEnsembleClassifier
 from ._estimators.forest import MarginForestClassifier
 from ._estimators.member import Member
 from ._estimators.subspace import MarginSubspaceClassifier
@@ -11,6 +12,7 @@ from ._saving.format1 import register_names as _register_names
 __version__ = "0.1.0"
 
 __all__ = [
+    "MarginEnsembleClassifier",
     "MarginForestClassifier",
     "MarginSubspaceClassifier",
     "Member",

@@ -27,7 +27,7 @@ def _is_classifier(value: Any) -> bool:
     return not (hasattr(value, "__sklearn_tags__") and is_regressor(value))
 
 
-_CLASSIFIER = Rule(_is_classifier, "a scikit-learn classifier instance")
+CLASSIFIER = Rule(_is_classifier, "a scikit-learn classifier instance")
 
 
 class MarginSubspaceClassifier(BaseMarginBagging):
@@ -146,7 +146,7 @@ class MarginSubspaceClassifier(BaseMarginBagging):
 
     __module__ = "marginensemble"  # the name under which it is saved
     _rules: ClassVar = COMMON_RULES | {
-        "estimator": _CLASSIFIER | list_of(_CLASSIFIER) | NONE
+        "estimator": CLASSIFIER | list_of(CLASSIFIER) | NONE
     }
     _default_gammas = tuple(step / 20 for step in range(1, 21))
 
@@ -201,7 +201,8 @@ class MarginSubspaceClassifier(BaseMarginBagging):
         if self.estimator is None:
             return [Learner(name, _DEFAULT_BAGGING, RECIPES[name]) for name in RECIPES]
         return [
-            Learner(_name(each), BOOTSTRAP, clone(each)) for each in self._estimators()
+            Learner(classifier_name(each), BOOTSTRAP, clone(each))
+            for each in self._estimators()
         ]
 
     def _coverage(self, holds: np.ndarray) -> Constraint:
@@ -218,13 +219,18 @@ class MarginSubspaceClassifier(BaseMarginBagging):
         tags = super().__sklearn_tags__()
         if self._rules["estimator"].accepts(self.estimator):
             tags.input_tags.sparse = all(
-                hasattr(each, "__sklearn_tags__") and get_tags(each).input_tags.sparse
-                for each in self._estimators()
+                takes_sparse(each) for each in self._estimators()
             )
         return tags
 
 
-def _name(estimator: Any) -> str:
+def takes_sparse(estimator: Any) -> bool:
+    return (
+        hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.sparse
+    )
+
+
+def classifier_name(estimator: Any) -> str:
     return type(
         estimator[-1] if isinstance(estimator, Pipeline) else estimator
     ).__name__

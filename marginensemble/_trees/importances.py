@@ -13,7 +13,9 @@ def used_columns(trees: TreeArrays) -> np.ndarray:
     return used
 
 
-def importances(trees: TreeArrays) -> np.ndarray:
+def importances(
+    trees: TreeArrays, tree_weights: np.ndarray | None = None
+) -> np.ndarray:
     """Return each column's share of the fall in impurity, as a mean over trees.
 
     A projection's gain is divided in proportion to the size of its weights.
@@ -22,6 +24,8 @@ def importances(trees: TreeArrays) -> np.ndarray:
     tree_of, gain = tree_of_splits(trees), trees.gain.astype(np.float64)
     totals = np.bincount(tree_of, gain, len(trees.codes))[tree_of]
     gain = np.divide(gain, totals, out=gain, where=totals > 0)
+    if tree_weights is not None:
+        gain *= tree_weights[tree_of]
     credit = np.bincount(columns, gain[splits] * shares, len(trees.centre))
     return credit / (credit.sum() or 1.0)
 

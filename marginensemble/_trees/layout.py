@@ -7,6 +7,7 @@ import numpy as np
 
 MAX_SCORE = 2047  # scores and codes lie within this many units of zero
 SCORE_UNIT = 400.0  # units in a standard deviation
+STEP_UNIT = 2.0**-12  # of log odds, in which the leaves of boosted trees count
 PROJECTION = -1  # in place of a column
 N_FOLDS = 5  # in which category codes are cross-fitted
 

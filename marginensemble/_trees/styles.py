@@ -118,3 +118,18 @@ def _count_features(max_features: Any, width: int) -> int:
     else:
         count = max_features * (1 if isinstance(max_features, Integral) else width)
     return min(max(int(count), 1), width)
+
+
+class Recipe(NamedTuple):
+    """How a member is boosted."""
+
+    styles: tuple[Rules, ...]  # One is drawn for each tree.
+    rate: float  # the share of a Newton step that the first tree takes
+    n_draws: float  # rows for each tree
+
+    def rate_at(self, turn: int) -> float:
+        """Return the rate of a later tree.
+
+        It rises, because a table on which many trees still gain has little noise.
+        """
+        return self.rate * (1 + turn / 150)

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from .._fitted import read_own
 from .._formulas.domain import as_integer
+from .._method.model import BaggedModel
 from ._canvas import (
     add_legend,
     add_note,
@@ -82,7 +83,7 @@ class SubspaceWeightsDisplay:
         SubspaceWeightsDisplay
             The display.
         """
-        read_own(estimator, "learns no subspace weights")
+        _check_has_spaces(estimator)
         names, holds = _membership(estimator, _checked(by))
         weights, uniform = holds @ estimator.subspace_weights_, holds.mean(axis=1)
         return cls(weights, names, uniform, by).plot(ax, **kwargs)
@@ -185,7 +186,7 @@ class GammaSearchDisplay:
         GammaSearchDisplay
             The display.
         """
-        read_own(estimator, "learns no subspace weights")
+        _check_has_spaces(estimator)
         search = estimator.gamma_search_
         display = cls(
             search.gammas, search.objectives, search.uniform_objective, estimator.gamma_
@@ -228,6 +229,14 @@ def _checked(by: str) -> str:
     if by not in _AXIS_LABELS:
         raise ValueError(f"by must be 'subspace', 'feature' or 'style'; got {by!r}.")
     return by
+
+
+def _check_has_spaces(estimator: Any) -> None:
+    if not isinstance(read_own(estimator, "learns no subspace weights"), BaggedModel):
+        raise TypeError(
+            f"{type(estimator).__name__} weights families, not subspaces. Use "
+            "FamilyWeightsDisplay."
+        )
 
 
 def _membership(estimator: Any, by: str) -> tuple[Any, np.ndarray]:

@@ -128,10 +128,10 @@ def test_a_grouped_search_keeps_groups_to_its_splitter_unless_asked(make, routin
     )
 
 
-def test_requested_groups_and_weights_are_routed_to_each_fold(make):
+def test_requested_groups_and_weights_are_routed_to_each_fold(make_any):
     weights = 1 + np.arange(240) % 3
     with config_context(enable_metadata_routing=True):
-        model = make().set_fit_request(groups=True, sample_weight=True)
+        model = make_any().set_fit_request(groups=True, sample_weight=True)
         result = cross_validate(
             model.set_score_request(sample_weight=False),
             X,
@@ -149,10 +149,10 @@ def test_requested_groups_and_weights_are_routed_to_each_fold(make):
         assert_array_equal(fitted.predict_proba(X_TEST), direct.predict_proba(X_TEST))
 
 
-def test_without_routing_a_pipeline_passes_groups_by_step_name(make):
-    pipeline = make_pipeline(make())
+def test_without_routing_a_pipeline_passes_groups_by_step_name(make_any):
+    pipeline = make_pipeline(make_any())
     pipeline.fit(X, y, **{f"{pipeline.steps[0][0]}__groups": GROUPS})
     assert_array_equal(
         pipeline.predict_proba(X_TEST),
-        make().fit(X, y, groups=GROUPS).predict_proba(X_TEST),
+        make_any().fit(X, y, groups=GROUPS).predict_proba(X_TEST),
     )

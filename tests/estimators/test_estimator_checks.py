@@ -8,11 +8,16 @@ from sklearn.utils.estimator_checks import (
     parametrize_with_checks,
 )
 
-from marginensemble import MarginForestClassifier, MarginSubspaceClassifier
+from marginensemble import (
+    MarginEnsembleClassifier,
+    MarginForestClassifier,
+    MarginSubspaceClassifier,
+)
 
 SMALL = {"n_estimators": 11, "n_subspaces": 5, "n_pilot_estimators": 3, "gammas": [0.3]}
 ESTIMATORS = [
     MarginForestClassifier(),
+    MarginEnsembleClassifier(),
     MarginSubspaceClassifier(**SMALL),
     MarginSubspaceClassifier(
         [DecisionTreeClassifier(), LogisticRegression(C=0.1)], voting="soft", **SMALL

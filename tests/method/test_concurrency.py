@@ -10,6 +10,7 @@ import pytest
 from sklearn.datasets import make_classification
 from sklearn.model_selection import GridSearchCV
 
+from marginensemble import MarginEnsembleClassifier
 from marginensemble._method import growing
 
 X, y = make_classification(400, 8, n_informative=5, n_classes=3, random_state=0)
@@ -18,10 +19,12 @@ MANY = np.tile(X, (100, 1))  # enough rows for prediction to be shared out
 
 
 def outcome(model):
-    model.set_params(categorical_features=[0], voting="soft").fit(X, y)
+    if "voting" in model.get_params():
+        model.set_params(voting="soft")
+    model.set_params(categorical_features=[0]).fit(X, y)
     parts = (
         model.predict_proba(MANY),
-        model.subspace_weights_,
+        getattr(model, "subspace_weights_", np.empty(0)),
         model.oob_decision_function_,
     )
     return np.concatenate([part.ravel() for part in parts])
@@ -30,16 +33,18 @@ def outcome(model):
 @pytest.mark.parametrize(
     ("backend", "n_jobs"), [("threading", 3), ("loky", 2), ("multiprocessing", 2)]
 )
-def test_any_backend_gives_the_same_bits(make, backend, n_jobs):
-    expected = outcome(make())
+def test_any_backend_gives_the_same_bits(make_any, backend, n_jobs):
+    expected = outcome(make_any())
     with joblib.parallel_config(backend, max_nbytes=100):  # read-only in the workers
-        np.testing.assert_array_equal(outcome(make(n_jobs=n_jobs)), expected)
+        np.testing.assert_array_equal(outcome(make_any(n_jobs=n_jobs)), expected)
 
 
-def test_several_threads_fit_at_once(make):
+def test_several_threads_fit_at_once(make_any):
     with ThreadPoolExecutor(3) as pool:
-        results = list(pool.map(outcome, [make(), make(n_jobs=2), make(n_jobs=-1)]))
-    np.testing.assert_array_equal(results, [outcome(make())] * 3)
+        results = list(
+            pool.map(outcome, [make_any(), make_any(n_jobs=2), make_any(n_jobs=-1)])
+        )
+    np.testing.assert_array_equal(results, [outcome(make_any())] * 3)
 
 
 @pytest.mark.skipif(
@@ -47,10 +52,10 @@ def test_several_threads_fit_at_once(make):
 )
 @pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 @pytest.mark.filterwarnings("ignore:Using fork")
-def test_a_forked_child_fits_after_its_parent(make):
-    expected = outcome(make(n_jobs=2))
+def test_a_forked_child_fits_after_its_parent(make_any):
+    expected = outcome(make_any(n_jobs=2))
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-        result = pool.submit(outcome, make(n_jobs=2)).result(timeout=120)
+        result = pool.submit(outcome, make_any(n_jobs=2)).result(timeout=120)
     np.testing.assert_array_equal(result, expected)
 
 
@@ -112,3 +117,19 @@ def test_a_prediction_during_a_refit_is_made_by_one_model(make):
 
     np.testing.assert_array_equal(model.predict(RowsThatRefit()), expected)
     assert model.n_features_in_ == 2
+
+
+def test_an_interrupt_stops_boosting_and_leaves_no_model(monkeypatch):
+    calls = []
+
+    def interrupt(booster, chances, weights, turns, seed):
+        calls.append(len(turns))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("marginensemble._trees.boosting.Booster.boost", interrupt)
+    model = MarginEnsembleClassifier(["boosted"])
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X, y)
+    assert len(calls) == 1
+    assert calls[0] < 40
+    assert not hasattr(model, "classes_")

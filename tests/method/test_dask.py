@@ -6,9 +6,12 @@ import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 from sklearn.datasets import make_classification
+from sklearn.naive_bayes import GaussianNB
 
+from marginensemble import MarginEnsembleClassifier
 from marginensemble._members.forest import ForestGrower
 from marginensemble._members.learner_grower import LearnerGrower
+from marginensemble._trees.boosting import Booster
 
 GROWERS = (ForestGrower, LearnerGrower)
 
@@ -82,3 +85,16 @@ def test_workers_grow_the_same_model_from_one_copy_a_stage(
     assert_array_equal(probabilities, local.predict_proba(X + 0.1))
     for pair in zip(*(m._model.committee.trees for m in (remote, local)), strict=True):
         assert_array_equal(*pair, strict=True)
+
+
+def test_workers_fit_the_same_families(client, monkeypatch):
+    X, y = make_classification(200, 5, flip_y=0.3, random_state=0)
+    model = MarginEnsembleClassifier(
+        ["boosted", "kernel", GaussianNB()], random_state=0
+    )
+    local = model.fit(X, y).predict_proba(X + 0.1), model.family_errors_
+    monkeypatch.delattr(Booster, "_grow")  # nothing can be boosted in this process
+    with joblib.parallel_config(backend="dask"):
+        model.fit(X, y)
+    assert_array_equal(model.predict_proba(X + 0.1), local[0])
+    assert model.family_errors_ == local[1]

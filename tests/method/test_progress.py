@@ -7,6 +7,9 @@ import pytest
 import tqdm.auto
 from numpy.testing import assert_array_equal
 from sklearn.datasets import load_iris
+from sklearn.naive_bayes import GaussianNB
+
+from marginensemble import MarginEnsembleClassifier
 
 X, y = load_iris(return_X_y=True)
 
@@ -34,18 +37,25 @@ def test_bars_are_of_the_kind_that_tqdm_picks_for_a_notebook(make, monkeypatch):
     assert stages == ["pilot", "programs", "committee"]
 
 
-def test_bars_do_not_change_the_model(make):
-    shown, silent = (make(verbose=verbose).fit(X, y) for verbose in (1, 0))
+def test_bars_do_not_change_the_model(make_any):
+    shown, silent = (make_any(verbose=verbose).fit(X, y) for verbose in (1, 0))
     assert_array_equal(shown.oob_decision_function_, silent.oob_decision_function_)
 
 
-def test_the_default_prints_nothing_and_needs_no_tqdm(make, capfd, monkeypatch):
+def test_the_default_prints_nothing_and_needs_no_tqdm(make_any, capfd, monkeypatch):
     monkeypatch.setitem(sys.modules, "tqdm.auto", None)
-    make().fit(X, y).predict(X)
+    make_any().fit(X, y).predict(X)
     assert capfd.readouterr() == ("", "")
 
 
-def test_the_missing_extra_is_named(make, monkeypatch):
+def test_the_missing_extra_is_named(make_any, monkeypatch):
     monkeypatch.setitem(sys.modules, "tqdm.auto", None)
     with pytest.raises(ImportError, match=r"tqdm.*\[progress\]"):
-        make(verbose=1).fit(X, y)
+        make_any(verbose=1).fit(X, y)
+
+
+def test_each_family_fills_a_bar(capsys):
+    families = ["forest", "boosted", "kernel", GaussianNB()]
+    MarginEnsembleClassifier(families, verbose=1).fit(X, y)
+    full = dict(re.findall(r"(\w+): 100%\S* (\d+)/\2", capsys.readouterr().err))
+    assert {"committee", "boosted", "kernel", "GaussianNB"} <= set(full)

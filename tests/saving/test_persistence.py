@@ -15,11 +15,22 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from marginensemble import MarginForestClassifier, MarginSubspaceClassifier
+from marginensemble import (
+    MarginEnsembleClassifier,
+    MarginForestClassifier,
+    MarginSubspaceClassifier,
+)
 
 # Run here before saving, and in the new process after loading.
 OBSERVE = """
 def observe(model, X):
+    if hasattr(model, "family_weights_"):
+        return {
+            "probabilities": model.predict_proba(X),
+            "out of bag": model.oob_decision_function_,
+            "families": [model.family_weights_, model.family_errors_],
+            "importances": model.feature_importances_,
+        }
     member, columns = model.estimators_[0], model.estimators_features_[0]
     return {
         "probabilities": model.predict_proba(X),
@@ -73,6 +84,9 @@ SMALL = {
     "random_state": 0,
 }
 MODELS = {
+    "ensemble": MarginEnsembleClassifier(random_state=0),
+    "kernel": MarginEnsembleClassifier(["kernel"], random_state=0),
+    "boosted": MarginEnsembleClassifier(["boosted"], random_state=0),
     "forest": MarginForestClassifier(class_weight="balanced", **SMALL),
     "trees": MarginSubspaceClassifier(class_weight="balanced", **SMALL),
     "pipelines": MarginSubspaceClassifier(
@@ -113,8 +127,8 @@ def test_a_model_round_trips_exactly_in_a_new_process(observations, name, form):
     assert_equal(after[form], before)
 
 
-def test_predicting_does_not_change_what_is_saved(make):
-    model = make().fit(*table(0))
+def test_predicting_does_not_change_what_is_saved(make_any):
+    model = make_any().fit(*table(0))
     before = joblib.hash(model)
     expected = model.predict_proba(table(1)[0])
     assert joblib.hash(model) == before

@@ -33,9 +33,9 @@ def entries(state):
             yield from entries(state[key])
 
 
-def test_a_file_names_no_class_of_the_package_but_the_estimators(make):
+def test_a_file_names_no_class_of_the_package_but_the_estimators(make_any):
     forest = RandomForestClassifier(5).fit(numbers(ROWS), y)
-    for model in (make().fit(mixed(ROWS), y), prune(forest, numbers(ROWS), y, 3)):
+    for model in (make_any().fit(mixed(ROWS), y), prune(forest, numbers(ROWS), y, 3)):
         assert re.findall(rb"marginensemble[\w.]*", pickle.dumps(model, 0)) == [
             b"marginensemble"
         ]

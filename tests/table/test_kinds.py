@@ -1,4 +1,4 @@
-"""Both estimators take each kind of table and label that people bring."""
+"""The estimators take each kind of table and label that people bring."""
 
 import io
 import pickle
@@ -54,12 +54,12 @@ READERS = {
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("reader", READERS)
-def test_a_csv_file_gives_one_model_however_it_is_read(make, reader):
+def test_a_csv_file_gives_one_model_however_it_is_read(make_any, reader):
     plain = pd.read_csv(io.BytesIO(customers_csv()))
     other = READERS[reader](io.BytesIO(customers_csv()))
     features = list(plain.columns[:-1])
-    reference = make().fit(plain[features], plain["label"])
-    model = make().fit(other[features], other["label"])
+    reference = make_any().fit(plain[features], plain["label"])
+    model = make_any().fit(other[features], other["label"])
     assert model.oob_score_ > 0.9
     assert model.feature_names_in_.tolist() == features
     assert_array_equal(model.oob_decision_function_, reference.oob_decision_function_)
@@ -108,29 +108,32 @@ def test_an_unseen_level_is_treated_like_the_levels_seen_once(make):
     assert model.predict(pd.DataFrame({"x": ["never seen"]})) == 2
 
 
-def test_an_identifier_changes_nothing(make):
+def test_an_identifier_changes_nothing(make_any):
     X, y = noisy_problem(400)
     named = X.assign(id=[f"row{i}" for i in range(400)])[["a", "id", "b", "c", "d"]]
-    without, model = make().fit(X[:300], y[:300]), make().fit(named[:300], y[:300])
+    without, model = (
+        make_any().fit(X[:300], y[:300]),
+        make_any().fit(named[:300], y[:300]),
+    )
     assert_array_equal(model.predict_proba(named), without.predict_proba(X))
     assert model.oob_score_ == without.oob_score_
     assert model.feature_importances_[1] == 0
     assert len(pickle.dumps(model)) < len(pickle.dumps(without)) + 1000
 
 
-def test_a_table_of_only_an_identifier_predicts_the_commonest_class(make):
+def test_a_table_of_only_an_identifier_predicts_the_commonest_class(make_any):
     X = pd.DataFrame({"id": [f"row{i}" for i in range(40)]})
     with pytest.warns(UserWarning, match="No column of X"):
-        model = make().fit(X, [0] * 8 + [1] * 32)
+        model = make_any().fit(X, [0] * 8 + [1] * 32)
     assert model.predict(X).tolist() == [1] * 40
 
 
-def test_noise_columns_of_many_levels_cost_no_accuracy(make):
+def test_noise_columns_of_many_levels_cost_no_accuracy(make_any):
     X, y = noisy_problem(4000)
     rng = np.random.default_rng(1)
     noisy = X.assign(**{n: pd.Categorical(rng.integers(400, size=4000)) for n in "uvw"})
-    clean = make(n_estimators=41).fit(X[:1000], y[:1000]).score(X[1000:], y[1000:])
-    model = make(n_estimators=41).fit(noisy[:1000], y[:1000])
+    clean = make_any(n_estimators=41).fit(X[:1000], y[:1000]).score(X[1000:], y[1000:])
+    model = make_any(n_estimators=41).fit(noisy[:1000], y[:1000])
     score = model.score(noisy[1000:], y[1000:])
     assert score > clean - 0.02
     assert model.oob_score_ < score + 0.03
@@ -140,14 +143,14 @@ def test_noise_columns_of_many_levels_cost_no_accuracy(make):
     ("gap", "dtype"),
     [(np.nan, float), (None, object), (pd.NA, "Int64"), (pd.NA, "category")],
 )
-def test_a_label_that_depends_on_missingness_is_learnt(make, gap, dtype):
+def test_a_label_that_depends_on_missingness_is_learnt(make_any, gap, dtype):
     X = pd.DataFrame({"x": pd.Series([gap] * 20 + [0, 1, 2, 3] * 5, dtype=dtype)})
-    assert make().fit(X, Y40).score(X, Y40) == 1
+    assert make_any().fit(X, Y40).score(X, Y40) == 1
 
 
-def test_an_all_missing_column_is_harmless(make):
+def test_an_all_missing_column_is_harmless(make_any):
     X = np.column_stack([X40, np.full(40, np.nan)])
-    model = make(n_estimators=41).fit(X, Y40)
+    model = make_any(n_estimators=41).fit(X, Y40)
     assert model.score(X, Y40) == 1
     assert model.feature_importances_.tolist() == [1, 0]
 
@@ -196,9 +199,9 @@ SCALES = {
 
 
 @pytest.mark.parametrize("scale", SCALES)
-def test_no_scale_merges_distinct_values(make, scale):
+def test_no_scale_merges_distinct_values(make_any, scale):
     X = SCALES[scale]
-    assert make(n_estimators=41).fit(X, Y40).score(X, Y40) == 1
+    assert make_any(n_estimators=41).fit(X, Y40).score(X, Y40) == 1
 
 
 @pytest.mark.parametrize(
@@ -214,15 +217,15 @@ def test_no_scale_merges_distinct_values(make, scale):
     ],
     ids=lambda y: str(y.dtype),
 )
-def test_labels_come_back_as_they_went_in(make, y):
-    model = make(n_estimators=41).fit(X40, y)
+def test_labels_come_back_as_they_went_in(make_any, y):
+    model = make_any(n_estimators=41).fit(X40, y)
     assert model.predict(X40).tolist() == list(y)
     assert model.score(X40, y) == 1
 
 
 @pytest.mark.parametrize("n_rows", [1, 40])
-def test_a_single_class_is_always_predicted(make, n_rows):
-    model = make().fit(X40[:n_rows], ["only"] * n_rows)
+def test_a_single_class_is_always_predicted(make_any, n_rows):
+    model = make_any().fit(X40[:n_rows], ["only"] * n_rows)
     assert model.predict(X40).tolist() == ["only"] * 40
     assert_array_equal(model.predict_proba(X40), np.ones((40, 1)))
 
@@ -243,8 +246,8 @@ def test_other_targets_are_refused_and_leave_no_model(make, y, remedy):
         model.predict(X40)
 
 
-def test_a_failed_refit_keeps_the_earlier_model_whole(make):
-    model = make().fit(X40, Y40)
+def test_a_failed_refit_keeps_the_earlier_model_whole(make_any):
+    model = make_any().fit(X40, Y40)
     before = model.predict_proba(X40)
     with pytest.raises(ValueError, match="infinity"):
         model.fit(np.full((3, 2), np.inf), list("abc"))
@@ -265,14 +268,14 @@ def test_members_that_missed_a_class_still_give_it_a_column(make):
 
 @pytest.mark.parametrize("index_type", [np.int32, np.int64])
 @pytest.mark.parametrize("container", [sparse.csr_matrix, sparse.csc_array])
-def test_sparse_input_of_any_index_width_fits(make, container, index_type):
+def test_sparse_input_of_any_index_width_fits(make_any, container, index_type):
     X = container(X40)
     X.indices, X.indptr = X.indices.astype(index_type), X.indptr.astype(index_type)
-    assert make(n_estimators=41).fit(X, Y40).score(X, Y40) == 1
+    assert make_any(n_estimators=41).fit(X, Y40).score(X, Y40) == 1
     assert X.indices.dtype == index_type
 
 
-def test_a_text_matrix_is_never_made_dense(make):
+def test_a_text_matrix_is_never_made_dense(make_any):
     rng = np.random.default_rng(0)
     y = rng.integers(2, size=20_000)
     # Each document has three words from its class's half of 1,000, and one rare word.
@@ -281,7 +284,7 @@ def test_a_text_matrix_is_never_made_dense(make):
     X = sparse.csr_array(
         (rng.random(80_000), words.ravel(), np.arange(0, 80_001, 4)), (20_000, 50_000)
     )
-    model = make(n_estimators=3, n_subspaces=2, n_pilot_estimators=2)
+    model = make_any(n_estimators=3, n_subspaces=2, n_pilot_estimators=2)
     model.fit(X[:50], y[:50]).predict(X[:50])  # compile outside the measurement
     tracemalloc.start()
     score = model.fit(X[:19_000], y[:19_000]).score(X[19_000:], y[19_000:])
@@ -310,8 +313,8 @@ def test_any_buffer_gives_the_same_model_and_is_left_untouched(make, dtype, tmp_
         assert buffer.tobytes() == original
 
 
-def test_read_only_sparse_buffers_fit(make):
+def test_read_only_sparse_buffers_fit(make_any):
     X = sparse.csr_array(X40.astype(float))
     for buffer in (X.data, X.indices, X.indptr):
         buffer.flags.writeable = False
-    assert make(n_estimators=41).fit(X, Y40).score(X, Y40) == 1
+    assert make_any(n_estimators=41).fit(X, Y40).score(X, Y40) == 1

@@ -138,15 +138,17 @@ def test_dense_and_sparse_input_give_the_same_model(make, seed):
     )
 
 
-def test_gaps_in_a_sparse_matrix_are_learnt_from_or_refused(make):
+def test_gaps_in_a_sparse_matrix_are_learnt_from_or_refused(make_any):
     X, y, new = random_problem(0, lambda rng, n: random_numbers(rng, n, gaps=0.1))
-    if make.func is MarginSubspaceClassifier:  # scikit-learn's trees cannot take them
+    if (
+        make_any.func is MarginSubspaceClassifier
+    ):  # scikit-learn's trees cannot take them
         with pytest.raises(ValueError, match="NaN"):
-            make().fit(sparse.csr_array(X), y)
+            make_any().fit(sparse.csr_array(X), y)
     else:
         assert_array_equal(
-            make().fit(sparse.csr_array(X), y).predict_proba(new),
-            make().fit(X, y).predict_proba(new),
+            make_any().fit(sparse.csr_array(X), y).predict_proba(new),
+            make_any().fit(X, y).predict_proba(new),
         )
 
 

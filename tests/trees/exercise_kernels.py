@@ -5,7 +5,11 @@ import itertools
 import numpy as np
 from scipy import sparse
 
-from marginensemble import MarginForestClassifier, MarginSubspaceClassifier
+from marginensemble import (
+    MarginEnsembleClassifier,
+    MarginForestClassifier,
+    MarginSubspaceClassifier,
+)
 from marginensemble._trees.kernels.grow import grow_trees
 
 rng = np.random.default_rng(0)
@@ -39,4 +43,8 @@ model = MarginForestClassifier(10, n_subspaces=5, random_state=0).fit(
     X, np.arange(900) % 3
 )
 np.testing.assert_allclose(model.predict_proba(X).sum(axis=1), 1)
+for n_classes, family in itertools.product([2, 3], ["boosted", "kernel"]):
+    X, y = rng.normal(size=(150, 3)), rng.integers(n_classes, size=150)
+    model = MarginEnsembleClassifier([family]).fit(X, y, groups=np.arange(150) // 2)
+    np.testing.assert_allclose(model.predict_proba(X).sum(axis=1), 1)
 print("cache:", grow_trees.dispatcher.stats.cache_path)

@@ -1,0 +1,121 @@
+"""Boosting a few members side by side, until the rows they leave out gain no more."""
+
+from math import ceil, log2
+
+import numpy as np
+
+from ..._members.boosted import BoostedTrees
+from ..._members.rows import Rows
+from ..._trees.layout import N_FOLDS, join
+from ..._trees.styles import Recipe, Rules
+from ..growing import Workers
+from ..parallel import run_tasks
+from ..progress import progress_bar
+from .folds import Scored, deal_folds, learning_weights
+
+_SMALL_TABLE = 5000  # rows
+_MOST_USEFUL_CLASSES = 100
+_MOST_TREES = 600  # of one member
+_MOST_CODES = 2**25  # of one member, whose every tree has a code for each level
+_LEAST_STAGE = 16  # trees
+_WORK_PER_STAGE = 2**25  # about a second, so that Ctrl-C is heard
+_LEAST_GAIN = 2e-4  # in log loss, for which a stage is worth another
+
+
+def boosting_is_useful(rows: Rows) -> bool:
+    """Return whether boosting is worth its time beside other families."""
+    return rows.n_classes <= _MOST_USEFUL_CLASSES
+
+
+def fit_boosted(rows: Rows, rng: np.random.Generator, workers: Workers) -> Scored:
+    """Boost members that each leave out one fold, in stages of a few trees.
+
+    The members stop together, by their pooled loss, which is steadier than their own.
+    They keep the last stage, since their mean bears more trees than each would alone.
+    """
+    from ..._trees.boosting import Booster  # loads numba
+    from ..._trees.columns import rank_columns
+
+    n_members, n_folds = (4, 4) if len(rows) <= _SMALL_TABLE else (2, 8)
+    folds, weights = deal_folds(rows, n_folds, rng), learning_weights(rows)
+    is_held = folds == np.arange(min(n_members, folds.max() + 1))[:, None]
+    seen_weights = (weights.clip(1e-12) * ~is_held).astype(np.float32)
+    code_folds = rows.folds(N_FOLDS, rng)
+    columns = rank_columns(rows.X, rows.n_levels, code_folds, workers.n_jobs)
+    n_columns = max(int((columns.slot_of >= 0).sum()), 1)
+    booster = Booster(columns, rows.y, _recipe(rows, n_columns))
+    sizes = [np.bincount(rows.y, own, rows.n_classes) + 0.5 for own in seen_weights]
+    priors = [size / size.sum() for size in sizes]
+    chances = [np.tile(prior.astype(np.float32), (len(rows), 1)) for prior in priors]
+
+    held = [np.flatnonzero(mask) for mask in is_held]
+    stages, trees, steps, last_loss = _plan_stages(rows), [], [], np.inf
+    with progress_bar("boosted", stages[-1].stop, workers.verbose) as advance:
+        for turns in stages:
+            seeds = rng.integers(2**63, size=len(held)).tolist()
+            tasks = (
+                (booster, chances[member], seen_weights[member], turns, seed)
+                for member, seed in enumerate(seeds)
+            )
+            results = list(run_tasks(Booster.boost, tasks, workers.n_jobs))
+            trees += [result.trees for result in results]
+            steps += [result.steps for result in results]
+            chances = [result.chances for result in results]
+            advance(len(turns))
+            loss = _held_out_loss(chances, held, rows.y, weights)
+            if loss > last_loss - _LEAST_GAIN:
+                advance(stages[-1].stop - turns.stop)
+                break
+            last_loss = loss
+
+    shares = np.full((len(rows), rows.n_classes), np.nan)
+    for own, indices in zip(chances, held, strict=True):
+        shares[indices] = own[indices]
+    shares /= shares.sum(axis=1, keepdims=True)  # They were rounded to float32.
+    start = np.log(priors).mean(axis=0)
+    block = BoostedTrees(join(trees), np.concatenate(steps), start, len(held))
+    return Scored(block, shares)
+
+
+def _recipe(rows: Rows, n_columns: int) -> Recipe:
+    """Choose trees that are deeper, and see more rows, the longer the table is."""
+    n_rows = len(rows)
+    plain = Rules(
+        n_tries=min(n_columns, 48),
+        n_pivots=4,
+        sample_rows=2048,
+        evidence=0.0,
+        min_leaf=min(n_rows // 30 + 1, 8),
+        max_depth=int(np.clip(round(log2(n_rows) / 2 - 0.2), 3, 9)),
+    )
+    oblique = plain._replace(n_terms=min(n_columns, 8))
+    return Recipe(
+        styles=(plain, plain, oblique, oblique, oblique),
+        # Of two classes each takes the whole step, so their log odds move twice as far.
+        rate=0.04 if rows.n_classes == 2 else 0.12,
+        n_draws=max(n_rows / 5, min(n_rows, 1000)),
+    )
+
+
+def _plan_stages(rows: Rows) -> list[range]:
+    """Return the trees of each stage. Stages lengthen as each tree gains less."""
+    n_trees = min(_MOST_TREES, _MOST_CODES // (rows.n_levels.sum() + 1) + _LEAST_STAGE)
+    longest = ceil(_WORK_PER_STAGE / (len(rows) * (1 + rows.n_classes / 16)))
+    stages, start = [], 0
+    while start < n_trees:
+        size = min(max(_LEAST_STAGE, rows.n_classes, start // 5), longest)
+        stages.append(range(start, min(start + size, n_trees)))
+        start += size
+    return stages
+
+
+def _held_out_loss(
+    chances: list[np.ndarray],
+    held: list[np.ndarray],
+    y: np.ndarray,
+    weights: np.ndarray,
+) -> float:
+    """Return the members' weighted log loss, in which no row can count without end."""
+    own = [p[rows, y[rows]] for p, rows in zip(chances, held, strict=True)]
+    losses = -np.log(np.concatenate(own, dtype=np.float64) + 1e-4)
+    return float(np.average(losses, weights=weights[np.concatenate(held)]))
