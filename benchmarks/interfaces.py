@@ -166,7 +166,9 @@ def _plots(key: str, model: Any, train: Labelled, test: Labelled) -> Calls:
     if not _installed("matplotlib"):
         return
     displays = {plot.MarginDistributionDisplay: train}
-    if key != "ensemble":
+    if key == "ensemble":
+        displays[plot.FamilyWeightsDisplay] = ()
+    else:
         displays[plot.ExpectedErrorDisplay] = train
         displays[plot.PermutationImportanceDisplay] = train
         displays[plot.SubspaceWeightsDisplay] = ()
