@@ -1,5 +1,6 @@
 """Fitting one scikit-learn estimator on some of a table's rows and columns."""
 
+import threading
 from copy import copy
 from typing import Any, NamedTuple
 
@@ -20,6 +21,16 @@ from .rows import Rows
 # Of the largest weight. The trees' running sums would lose a smaller one.
 _LEAST_WEIGHT = 1e-10
 _UNWARNED_ROWS = 20  # scikit-learn takes so few labels for classes, however many
+
+
+class _PerThread(threading.local):
+    """Making a generator takes a fifth of a small tree's time; seeding one does not."""
+
+    def __init__(self) -> None:
+        self.random_state = np.random.RandomState()
+
+
+_PER_THREAD = _PerThread()
 
 
 class _Bag(NamedTuple):
@@ -170,9 +181,11 @@ def _fit_tree(
             "X is sparse and contains NaN, which scikit-learn's trees cannot take. "
             "Fill the gaps, pass a dense table, or use MarginForestClassifier."
         )
-    inputs = inputs.astype(np.float32)
-    learner.estimator.fit(inputs, y, mass, check_input=is_sparse or has_gaps)
-    tree = learner.estimator.tree_
+    estimator, seed = learner.estimator, learner.estimator.random_state
+    estimator.random_state = _PER_THREAD.random_state
+    estimator.random_state.seed(seed)
+    estimator.fit(inputs.astype(np.float32), y, mass, check_input=is_sparse or has_gaps)
+    estimator.random_state, tree = seed, estimator.tree_
     for place, distinct in ranked.items():
         if distinct is not None:
             learner.steps[place] = Steps.at(

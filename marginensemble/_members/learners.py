@@ -15,7 +15,7 @@ from .fitted_learner import FittedLearner, is_tree
 from .scikit_trees import pack_scikit_trees
 from .trees import Trees
 
-_TREES_PACKED_AT_ONCE = 8  # which limits the memory that packing takes
+_NODES_PACKED_AT_ONCE = 2**17  # which limits the memory that packing takes
 
 
 class Learners(Block):
@@ -123,7 +123,8 @@ def block_of_learners(
 
 def _pack(learners: list[FittedLearner], n_levels: np.ndarray) -> TreeArrays:
     level_start = starts(n_levels)
-    batches = gen_batches(len(learners), _TREES_PACKED_AT_ONCE)
+    most_nodes = max(learner.estimator.tree_.node_count for learner in learners)
+    batches = gen_batches(len(learners), _NODES_PACKED_AT_ONCE // most_nodes + 1)
     return join(pack_scikit_trees(learners[batch], level_start) for batch in batches)
 
 
