@@ -41,7 +41,6 @@ class BaseMarginBagging(BaseClassifier, ABC):
 
     _load_model = staticmethod(BaggedModel.from_state)
     _rules: ClassVar[dict[str, Rule]]
-    _default_gammas: ClassVar[Sequence[float]]
     _shared_learning: ClassVar[tuple[str, ...]] = ()
 
     n_estimators: int
@@ -51,7 +50,7 @@ class BaseMarginBagging(BaseClassifier, ABC):
     include_full_space: bool
     voting: str
     calibrate: bool
-    n_pilot_estimators: int
+    n_pilot_estimators: Any
     max_pilot_samples: int | str | None
     gammas: Any
     max_samples: float | None
@@ -60,6 +59,11 @@ class BaseMarginBagging(BaseClassifier, ABC):
     n_jobs: int | None
     random_state: Any
     verbose: int
+
+    @property
+    @abstractmethod
+    def _default_gammas(self) -> Sequence[float]:
+        """The target margins, unless the user gives others."""
 
     @abstractmethod
     def _learners(self) -> list[Learner]:
@@ -126,9 +130,10 @@ class BaseMarginBagging(BaseClassifier, ABC):
 
         # 2. Estimate their margin functions from out-of-bag votes.
         size = pilot_size(self.max_pilot_samples, len(rows))
-        check_pilot_size(len(spaces), self.n_pilot_estimators, size)
+        n_each = self._pilot_members(len(spaces))
+        check_pilot_size(len(spaces), n_each, size)
         sample = pilot_sample(rows, size, pilot_rng)
-        each_space = np.repeat(np.arange(len(spaces)), self.n_pilot_estimators)
+        each_space = np.repeat(np.arange(len(spaces)), n_each)
         baggings = self._baggings(spaces, len(rows), len(sample))
         plan = plan_members(sample, each_space, baggings, pilot_rng)
         grower = self._make_grower(sample, spaces, pilot_rng)
@@ -215,6 +220,10 @@ class BaseMarginBagging(BaseClassifier, ABC):
         if self.subspaces is not None or not self.include_full_space:
             return None
         return self._coverage(column_coverage(spaces))
+
+    def _pilot_members(self, n_spaces: int) -> int:
+        """Return how many members the pilot grows in each space."""
+        return self.n_pilot_estimators
 
     def _baggings(self, spaces: list[Space], n_rows: int, n_used: int) -> list[Bagging]:
         """Return how each space draws its bags from `n_used` of the `n_rows` rows."""

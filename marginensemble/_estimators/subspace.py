@@ -18,6 +18,10 @@ from .bagging import BaseMarginBagging
 from .parameters import COMMON_RULES, NONE, Rule, list_of
 
 _DEFAULT_BAGGING = Bagging(1.6, replace=True)  # puts 80% of the rows into a bag
+_DEFAULT_PILOT_TREES = 50  # in all spaces together
+_LEAST_PILOT_MEMBERS, _MOST_PILOT_MEMBERS = 2, 6  # in a space, by default
+_DEFAULT_GAMMAS = (0.5, 0.7)  # smaller ones fit the noise of so small a pilot
+_PUBLISHED_GAMMAS = tuple(step / 20 for step in range(1, 21))
 
 
 def _is_classifier(value: Any) -> bool:
@@ -62,14 +66,16 @@ class MarginSubspaceClassifier(BaseMarginBagging):
     calibrate : bool, default=True
         Whether ``predict_proba`` rescales those shares by ``temperature_``. It
         never changes ``predict``.
-    n_pilot_estimators : int, default=6
-        The members bagged in each space to estimate its margins.
+    n_pilot_estimators : int, default=None
+        The members bagged in each space to estimate its margins. None is 6 with your
+        own `estimator`. The default trees get about 50 in all, and 2 to 6 a space.
     max_pilot_samples : int, "auto" or None, default="auto"
         The most rows that the pilot and the linear programs use, drawn by their
         weights. Rare classes get more than their share. "auto" is a quarter of the
         rows, within 1,000 to 10,000, and None is all rows.
     gammas : list of float, default=None
-        The target margins to solve the program for. None is 0.05, 0.10, ..., 1.
+        The target margins to solve the program for. None is 0.05, 0.10, ..., 1 with
+        your own `estimator`, and 0.5 and 0.7 with the default trees.
     max_samples : int or float, default=None
         The rows drawn, with replacement, for each bag, as a number or a fraction.
         None is 1.0 with your own `estimator`, and 1.6 with the default trees.
@@ -146,9 +152,9 @@ class MarginSubspaceClassifier(BaseMarginBagging):
 
     __module__ = "marginensemble"  # the name under which it is saved
     _rules: ClassVar = COMMON_RULES | {
-        "estimator": CLASSIFIER | list_of(CLASSIFIER) | NONE
+        "estimator": CLASSIFIER | list_of(CLASSIFIER) | NONE,
+        "n_pilot_estimators": COMMON_RULES["n_pilot_estimators"] | NONE,
     }
-    _default_gammas = tuple(step / 20 for step in range(1, 21))
 
     def __init__(
         self,
@@ -161,7 +167,7 @@ class MarginSubspaceClassifier(BaseMarginBagging):
         include_full_space: bool = True,
         voting: str = "hard",
         calibrate: bool = True,
-        n_pilot_estimators: int = 6,
+        n_pilot_estimators: int | None = None,
         max_pilot_samples: int | str | None = "auto",
         gammas: Any = None,
         max_samples: float | None = None,
@@ -204,6 +210,18 @@ class MarginSubspaceClassifier(BaseMarginBagging):
             Learner(classifier_name(each), BOOTSTRAP, clone(each))
             for each in self._estimators()
         ]
+
+    @property
+    def _default_gammas(self) -> tuple[float, ...]:
+        return _DEFAULT_GAMMAS if self.estimator is None else _PUBLISHED_GAMMAS
+
+    def _pilot_members(self, n_spaces: int) -> int:
+        if self.n_pilot_estimators is not None:
+            return self.n_pilot_estimators
+        if self.estimator is not None:
+            return _MOST_PILOT_MEMBERS
+        n_each = _DEFAULT_PILOT_TREES // n_spaces
+        return min(max(n_each, _LEAST_PILOT_MEMBERS), _MOST_PILOT_MEMBERS)
 
     def _coverage(self, holds: np.ndarray) -> Constraint:
         return Constraint(holds, 3 / 4)

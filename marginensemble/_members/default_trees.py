@@ -31,8 +31,8 @@ class TreeRecipe(NamedTuple):
 
 
 RECIPES = {
-    "random": TreeRecipe("random", 2 / 3, 5),
-    "greedy": TreeRecipe("best", 1 / 2, 4),
+    "random": TreeRecipe("random", 1, 8),
+    "greedy": TreeRecipe("best", 1 / 3, 2),
     "coarse": TreeRecipe("best", 0, 1, min_leaf=5),
 }
 
