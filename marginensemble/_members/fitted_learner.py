@@ -13,6 +13,7 @@ from .._trees.layout import SCORE_UNIT
 from .float32 import LARGEST, Steps, column_values
 
 _OPTIONAL = ("fills", "labels", "indices", "constants", "names")
+_WIDE = 16  # columns to an entry, beyond which a search for each entry is quicker
 
 
 def is_tree(estimator: Any) -> bool:
@@ -24,7 +25,18 @@ def subspace_of(X: Matrix, columns: np.ndarray) -> Any:
     """Copy some columns of an encoded matrix, in a form to be edited by column."""
     if isinstance(X, np.ndarray):
         return X.take(columns, axis=1)
+    if X.nnz + len(columns) < X.shape[1] // _WIDE:
+        return _as_learners_take(_subspace_by_entries(X.tocoo(), columns))
     return _as_learners_take(sparse.csc_array(X[:, columns]))
+
+
+def _subspace_by_entries(cells: sparse.coo_array, columns: np.ndarray) -> Any:
+    """Select as SciPy does, but without a pass over the empty columns."""
+    order = np.argsort(columns)
+    places = order[np.searchsorted(columns[order[:-1]], cells.col)]
+    kept = columns[places] == cells.col
+    entries = (cells.data[kept], (cells.row[kept], places[kept]))
+    return sparse.csc_array(entries, (cells.shape[0], len(columns)))
 
 
 def _as_learners_take(matrix: sparse.csc_array) -> sparse.csc_array:
