@@ -130,9 +130,9 @@ class BaseMarginBagging(BaseClassifier, ABC):
 
         # 2. Estimate their margin functions from out-of-bag votes.
         size = pilot_size(self.max_pilot_samples, len(rows))
-        n_each = self._pilot_members(len(spaces))
-        check_pilot_size(len(spaces), n_each, size)
         sample = pilot_sample(rows, size, pilot_rng)
+        n_each = self._pilot_members(len(spaces), sample)
+        check_pilot_size(len(spaces), n_each, size)
         each_space = np.repeat(np.arange(len(spaces)), n_each)
         baggings = self._baggings(spaces, len(rows), len(sample))
         plan = plan_members(sample, each_space, baggings, pilot_rng)
@@ -221,7 +221,7 @@ class BaseMarginBagging(BaseClassifier, ABC):
             return None
         return self._coverage(column_coverage(spaces))
 
-    def _pilot_members(self, n_spaces: int) -> int:
+    def _pilot_members(self, n_spaces: int, sample: Rows) -> int:
         """Return how many members the pilot grows in each space."""
         return self.n_pilot_estimators
 

@@ -20,6 +20,7 @@ from .parameters import COMMON_RULES, NONE, Rule, list_of
 _DEFAULT_BAGGING = Bagging(1.6, replace=True)  # puts 80% of the rows into a bag
 _DEFAULT_PILOT_TREES = 50  # in all spaces together
 _LEAST_PILOT_MEMBERS, _MOST_PILOT_MEMBERS = 2, 6  # in a space, by default
+_MOST_UNDER_WEIGHTS = 12
 _DEFAULT_GAMMAS = (0.5, 0.7)  # smaller ones fit the noise of so small a pilot
 _PUBLISHED_GAMMAS = tuple(step / 20 for step in range(1, 21))
 
@@ -68,7 +69,8 @@ class MarginSubspaceClassifier(BaseMarginBagging):
         never changes ``predict``.
     n_pilot_estimators : int, default=None
         The members bagged in each space to estimate its margins. None is 6 with your
-        own `estimator`. The default trees get about 50 in all, and 2 to 6 a space.
+        own `estimator`. The default trees get about 50 in all, and 2 to 6 a space;
+        under skewed sample weights, up to 12.
     max_pilot_samples : int, "auto" or None, default="auto"
         The most rows that the pilot and the linear programs use, drawn by their
         weights. Rare classes get more than their share. "auto" is a quarter of the
@@ -215,13 +217,19 @@ class MarginSubspaceClassifier(BaseMarginBagging):
     def _default_gammas(self) -> tuple[float, ...]:
         return _DEFAULT_GAMMAS if self.estimator is None else _PUBLISHED_GAMMAS
 
-    def _pilot_members(self, n_spaces: int) -> int:
+    def _pilot_members(self, n_spaces: int, sample: Rows) -> int:
         if self.n_pilot_estimators is not None:
             return self.n_pilot_estimators
         if self.estimator is not None:
             return _MOST_PILOT_MEMBERS
         n_each = _DEFAULT_PILOT_TREES // n_spaces
-        return min(max(n_each, _LEAST_PILOT_MEMBERS), _MOST_PILOT_MEMBERS)
+        n_each = min(max(n_each, _LEAST_PILOT_MEMBERS), _MOST_PILOT_MEMBERS)
+        if sample.sample_weight is None:
+            return n_each
+        # Where a few rows hold most of the weight, each of them needs more votes.
+        weights = sample.sample_weight / sample.sample_weight.max()
+        skew = np.mean(weights**2) / np.mean(weights) ** 2
+        return min(round(n_each * skew), _MOST_UNDER_WEIGHTS)
 
     def _coverage(self, holds: np.ndarray) -> Constraint:
         return Constraint(holds, 3 / 4)
