@@ -101,7 +101,7 @@ class _Regrown:
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        votes = sum(np.rint(p.n_estimators * p.predict_proba(X)) for p in self.parts)
+        votes = sum(np.rint(p.n_estimators * p.predict_shares(X)) for p in self.parts)
         return votes / votes.sum(axis=1, keepdims=True)
 
 
