@@ -102,7 +102,7 @@ class MarginForestClassifier(BaseForest):
     warm_start : bool, default=False
         Whether ``fit`` adds members to those of the last fit, up to `n_estimators`.
         It keeps that fit's reading of the columns, its classes, spaces and weights.
-        On other rows it drops the out-of-bag attributes and keeps the temperature.
+        On other rows it drops the out-of-bag attributes and blends the temperatures.
 
     Attributes
     ----------

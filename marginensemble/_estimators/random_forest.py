@@ -12,13 +12,17 @@ from .._members.rows import Rows
 from .._members.trees import Trees, with_more_trees
 from .._method.bags import ALL_ROWS, Bagging, Bags
 from .._method.committee import Committee
-from .._method.model import BaggedModel
+from .._method.memorisation import UnseenMargins
+from .._method.model import BaggedModel, WeightedSpaces
+from .._method.out_of_bag import score_out_of_bag
 from .._method.spaces import Learner, Space, draw_member_spaces
 from .._method.training import TrainingData, read_training_data
-from .._table import digest, label_indices
+from .._table import digest
 from .bagging import BaseMarginBagging
 from .member import Member
 from .parameters import make_generator
+
+_STAND_INS = 15  # enough bagged trees to leave nearly every row out of some bag
 
 
 class BaseForest(BaseMarginBagging):
@@ -36,24 +40,25 @@ class BaseForest(BaseMarginBagging):
         self, X: Any, y: Any, sample_weight: Any, groups: Any
     ) -> BaggedModel:
         self._check_bootstrap()
-        if self.warm_start and self.__sklearn_is_fitted__():
-            known = (self._model.schema, self._model.classes)
-            data = read_training_data(
-                X, y, sample_weight, groups, self.class_weight, None, known
-            )
-            model = self._add_members(self._model, data)
-        else:
-            model = super()._fit_model(X, y, sample_weight, groups)
+        old = self._model if self.warm_start and self.__sklearn_is_fitted__() else None
+        data = read_training_data(
+            X,
+            y,
+            sample_weight,
+            groups,
+            self.class_weight,
+            self.categorical_features,
+            known=None if old is None else (old.schema, old.classes),
+        )
+        model = self._fit_data(data) if old is None else self._warm_start(old, data)
         if model.oob is None or not (self.bootstrap and self.oob_score):
             return replace(model, oob=None)
         if not callable(self.oob_score):
             return model
-        voted = ~np.isnan(model.oob.margins)
-        labels, winners = (
-            label_indices(y, model.classes),
-            model.oob.shares.argmax(axis=1),
-        )
-        score = self.oob_score(labels[voted], winners[voted]) if voted.any() else np.nan
+        shares = data.of_rows(model.oob.shares)
+        voted = ~np.isnan(shares[:, 0])
+        labels, winners = data.rows.y[voted], shares[voted].argmax(axis=1)
+        score = self.oob_score(labels, winners) if voted.any() else np.nan
         return replace(model, oob=model.oob._replace(score=score))
 
     def _check_bootstrap(self) -> None:
@@ -85,52 +90,98 @@ class BaseForest(BaseMarginBagging):
         rows = replace(rows, sample_weight=rows.weights(), class_weight=None)
         return super()._grow(rows, spaces, [ALL_ROWS] * len(spaces), drawn, rng)
 
-    def _add_members(self, old: BaggedModel, data: TrainingData) -> BaggedModel:
-        """Grow the members that a warm start lacks, in the first fit's spaces."""
-        n_old, rows = len(old.committee), data.rows
+    def _score(
+        self,
+        data: TrainingData,
+        committee: Committee,
+        spaces: WeightedSpaces,
+        bags: Bags,
+    ) -> BaggedModel:
+        model = super()._score(data, committee, spaces, bags)
+        if self.bootstrap:
+            return model
+        return replace(model, unseen=self._margins_of_stand_ins(data, spaces))
+
+    def _margins_of_stand_ins(
+        self, data: TrainingData, weighted: WeightedSpaces
+    ) -> UnseenMargins:
+        """Measure a few bagged trees in place of members that have seen every row."""
+        spaces, rows = self._spaces(weighted), data.rows
+        rng = make_generator(self.random_state, 0)
+        n_trees = min(_STAND_INS, self.n_estimators)
+        drawn = draw_member_spaces(weighted.search.weights, n_trees, rng)
+        baggings = self._baggings(spaces, len(rows), len(rows))
+        block, bags = super()._grow(rows, spaces, baggings, drawn, rng)
+        bags = replace(bags, n_rows=len(data.y), eligible=data.eligible)
+        _, unseen, _ = score_out_of_bag(
+            Committee.of(block), bags, data, "hard", self.n_jobs
+        )
+        return unseen._replace(is_rough=True)
+
+    def _spaces(self, weighted: WeightedSpaces) -> list[Space]:
+        return list(map(Space, weighted.subspaces, map(self._learner, weighted.styles)))
+
+    def _warm_start(self, old: BaggedModel, data: TrainingData) -> BaggedModel:
+        """Keep the members of an earlier fit, and grow those that are lacking."""
+        n_old = len(old.committee)
         if self.n_estimators < n_old:
             raise ValueError(
                 f"n_estimators={self.n_estimators} is below the {n_old} members that "
                 "warm_start=True keeps. Raise it, set warm_start=False, or call prune."
             )
-        committee, weighted = old.committee, old.spaces
         is_same_table = digest(data.X, data.y) == old.training_digest
         bags = old.bags if is_same_table and not old.pruning_digests else None
-        if self.n_estimators == n_old:
+        if self.n_estimators > n_old:
+            model = self._add_members(old, bags, data)
+        else:
             warnings.warn(
                 "Warm-start fitting without increasing n_estimators does not fit new "
                 "trees.",
                 stacklevel=4,
             )
-            if bags is None or bags.n_eligible != len(rows):
-                return old
-        else:
-            learners = map(self._learner, weighted.styles)
-            spaces = list(map(Space, weighted.subspaces, learners))
-            rng = make_generator(self.random_state, n_old)
-            n_new = self.n_estimators - n_old
-            drawn = draw_member_spaces(weighted.search.weights, n_new, rng)
-            baggings = self._baggings(spaces, len(rows), len(rows))
-            block, new_bags = self._grow(rows, spaces, baggings, drawn, rng)
-            new_bags = replace(new_bags, n_rows=len(data.y), eligible=data.eligible)
-            committee = Committee.of(*with_more_trees(committee.blocks, block))
-            weighted = replace(
-                weighted, of_members=np.append(weighted.of_members, drawn)
-            )
-            bags = bags and bags.followed_by(new_bags)
-        if bags is not None:
+            if bags and bags.were_drawn_from(data.eligible, data.rows.units()):
+                model = self._score(data, old.committee, old.spaces, bags)
+            else:
+                model = self._unscored(old, old.temperature or 1.0)
+        reasons = dict.fromkeys([*old.bag_dependence, *data.dependence()])
+        is_rough = old.unseen.is_rough or model.unseen.is_rough
+        unseen = model.unseen._replace(is_rough=is_rough)
+        return replace(model, bag_dependence=tuple(reasons), unseen=unseen)
+
+    def _add_members(
+        self, old: BaggedModel, old_bags: Bags | None, data: TrainingData
+    ) -> BaggedModel:
+        """Grow more members. `old_bags` is None unless they were drawn from `data`."""
+        n_old, rows, spaces = len(old.committee), data.rows, self._spaces(old.spaces)
+        rng = make_generator(self.random_state, n_old)
+        n_new = self.n_estimators - n_old
+        drawn = draw_member_spaces(old.spaces.search.weights, n_new, rng)
+        baggings = self._baggings(spaces, len(rows), len(rows))
+        block, new_bags = self._grow(rows, spaces, baggings, drawn, rng)
+        new_bags = replace(new_bags, n_rows=len(data.y), eligible=data.eligible)
+        committee = Committee.of(*with_more_trees(old.committee.blocks, block))
+        of_members = np.append(old.spaces.of_members, drawn)
+        weighted = replace(old.spaces, of_members=of_members)
+        if bags := old_bags and old_bags.followed_by(new_bags):
             return self._score(data, committee, weighted, bags)
-        # No row is known to be outside the old members' bags, so nothing can be scored.
+
+        # The old members may have seen any row, so the new ones are measured alone.
+        new = self._score(data, Committee.of(block), weighted, new_bags)
+        temperatures = [old.temperature or 1.0, new.temperature or 1.0]
+        temperature = np.exp(np.average(np.log(temperatures), weights=[n_old, n_new]))
         return replace(
-            old,
+            self._unscored(old, round(float(temperature), 3)),
             committee=committee,
-            voting=self.voting,
-            temperature=(old.temperature or 1.0) if self.calibrate else None,
             spaces=weighted,
             bags=None,
-            oob=None,
-            training_digest=digest(data.X, data.y),
+            unseen=old.unseen.mixed_with(new.unseen),
+            training_digest=new.training_digest,
         )
+
+    def _unscored(self, model: BaggedModel, temperature: float) -> BaggedModel:
+        """Apply `voting` and `calibrate` to a model that cannot be scored."""
+        chosen = temperature if self.calibrate else None
+        return replace(model, voting=self.voting, temperature=chosen, oob=None)
 
     def apply(self, X: Any) -> np.ndarray:
         """Return the leaf that each row reaches in each tree.

@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import clone, is_regressor
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 
@@ -26,10 +26,15 @@ _PUBLISHED_GAMMAS = tuple(step / 20 for step in range(1, 21))
 
 
 def _is_classifier(value: Any) -> bool:
-    methods = ("fit", "predict", "get_params")
+    methods = ("fit", "get_params")
     if isinstance(value, type) or not all(hasattr(value, name) for name in methods):
         return False
-    return not (hasattr(value, "__sklearn_tags__") and is_regressor(value))
+    if not hasattr(value, "__sklearn_tags__"):
+        return hasattr(value, "predict")
+    # A StackingClassifier shows its predict only once it is fitted.
+    return is_classifier(value) or (
+        hasattr(value, "predict") and not is_regressor(value)
+    )
 
 
 CLASSIFIER = Rule(_is_classifier, "a scikit-learn classifier instance")

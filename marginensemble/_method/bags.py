@@ -67,6 +67,11 @@ class Bags:
             self, **{name: getattr(self, name)[members] for name in _BY_MEMBER}
         )
 
+    def were_drawn_from(self, eligible: Any, units: Any) -> bool:
+        """Tell whether the same rows had weight, and came in the same groups."""
+        pairs: Any = [(self.eligible, eligible), (self.units, units)]
+        return all(np.array_equal(own, given) for own, given in pairs)
+
     def followed_by(self, other: "Bags") -> "Bags | None":
         """Return both sets of bags as one, if they were drawn from the same rows."""
         for name in ("n_rows", "units", "survival", "eligible"):

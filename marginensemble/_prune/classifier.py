@@ -2,7 +2,7 @@
 
 from copy import copy
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -78,7 +78,7 @@ def prune(
         pruned = PrunedClassifier(clone(estimator), size, voting=voting or "hard")
         pruned._set_model(PrunedEnsemble.of(ensemble, kept, digest))
         return pruned
-    whole: BaggedModel = estimator._model
+    whole = cast(BaggedModel, ensemble)
     digests, voting = (*whole.pruning_digests, digest), voting or whole.voting
     model = replace(whole.take(kept), voting=voting, pruning_digests=digests)
     if whole.temperature is not None:
@@ -97,7 +97,10 @@ def _temperature(
     if is_training_data and model.bags is not None:
         mask = model.bags.out_of_bag()
         shares = model.committee.shares(matrix, model.voting, mask)
-        return fit_temperature(soften(shares, mask.sum(axis=0), len(mask)), labels)
+        shares = soften(shares, mask.sum(axis=0), len(mask))
+        # A row that had no weight in fitting has none here.
+        rows = slice(None) if model.bags.eligible is None else model.bags.eligible
+        return fit_temperature(shares[rows], labels[rows])
     if is_training_data or whole.has_memorised(matrix, labels):
         return 1.0
     return fit_temperature(model.shares(matrix), labels)

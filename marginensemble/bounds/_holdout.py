@@ -9,7 +9,7 @@ from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 
 from .._fitted import is_supported, read
-from .._formulas.domain import Floats, as_delta, as_integers, refuse
+from .._formulas.domain import Floats, Integers, as_delta, as_integers, refuse
 from .._table import read_labels
 from .._table.limits import check_length
 
@@ -97,18 +97,19 @@ def _count_errors(predicted: np.ndarray, y: ArrayLike, classes: ArrayLike) -> in
 
 def _evidence_of_use(estimator: Any, X: Any, y: ArrayLike) -> str:
     """Say what, if anything, shows that the estimator has seen these rows."""
-    if hasattr(estimator, "best_estimator_"):
-        return _evidence_of_use(estimator.best_estimator_, X, y)
-    if type(estimator) is Pipeline:
+    if isinstance(estimator, Pipeline):
         for _, step in estimator.steps[:-1]:
-            X = X if step in (None, "passthrough") else step.transform(X)
+            # A resampler, like "passthrough", leaves the rows of a prediction alone.
+            X = step.transform(X) if hasattr(step, "transform") else X
         return _evidence_of_use(estimator[-1], X, y)
     if not is_supported(estimator):
+        found = (_evidence_of_use(part, X, own) for part, own in _parts(estimator, y))
+        return next(filter(None, found), "")
+    ensemble = read(estimator)
+    matrix, labels = ensemble.encode(X), _positions(y, ensemble.classes)
+    known = np.flatnonzero(labels >= 0)
+    if not len(known):
         return ""
-    ensemble, (classes, indices) = read(estimator), read_labels(y)
-    position = {label: index for index, label in enumerate(ensemble.classes.tolist())}
-    labels = np.array([position.get(c, -1) for c in classes.tolist()], np.intp)[indices]
-    matrix, known = ensemble.encode(X), np.flatnonzero(labels >= 0)
     if len(known) < len(labels):  # Rows of a new class cannot be training rows.
         matrix, labels = matrix[known], labels[known]
     if ensemble.is_training_data(matrix, labels) or (
@@ -122,3 +123,41 @@ def _evidence_of_use(estimator: Any, X: Any, y: ArrayLike) -> str:
             "does far better on them than on its own out-of-bag rows"
         )
     return ""
+
+
+def _parts(estimator: Any, y: ArrayLike) -> list[tuple[Any, ArrayLike]]:
+    """List the fitted classifiers in a wrapper, each with the labels that it knows."""
+    # These are slow to import, and fitting never needs them.
+    from sklearn.calibration import CalibratedClassifierCV
+    from sklearn.ensemble import StackingClassifier, VotingClassifier
+    from sklearn.frozen import FrozenEstimator
+    from sklearn.model_selection import (
+        FixedThresholdClassifier,
+        TunedThresholdClassifierCV,
+    )
+    from sklearn.multiclass import OneVsRestClassifier
+
+    if isinstance(estimator, FrozenEstimator):
+        return [(estimator.estimator, y)]
+    if hasattr(estimator, "best_estimator_"):
+        return [(estimator.best_estimator_, y)]
+    if isinstance(estimator, FixedThresholdClassifier | TunedThresholdClassifierCV):
+        return [(getattr(estimator, "estimator_", estimator.estimator), y)]
+    if isinstance(estimator, CalibratedClassifierCV):
+        return [(each.estimator, y) for each in estimator.calibrated_classifiers_]
+    if isinstance(estimator, VotingClassifier | StackingClassifier):
+        is_prefit = getattr(estimator, "cv", None) == "prefit"
+        own = y if is_prefit else _positions(y, estimator.classes_)
+        return [(part, own) for part in estimator.estimators_]
+    if isinstance(estimator, OneVsRestClassifier):
+        # Its last classifier tells the last class from all others.
+        is_last = _positions(y, estimator.classes_) == len(estimator.classes_) - 1
+        return [(estimator.estimators_[-1], is_last.astype(int))]
+    return []
+
+
+def _positions(y: ArrayLike, classes: np.ndarray) -> Integers:
+    """Give each label's position among the classes, or -1."""
+    labels, indices = read_labels(y)
+    position = {label: index for index, label in enumerate(classes.tolist())}
+    return np.array([position.get(c, -1) for c in labels.tolist()], np.intp)[indices]

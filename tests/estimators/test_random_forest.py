@@ -8,9 +8,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_classification
 from sklearn.exceptions import NotFittedError
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, log_loss
 
 from marginensemble import MarginForestClassifier, bounds, margins, prune
+from marginensemble._method.calibration import calibrate
 from tests.trees.twins import leaf_of
 
 DATA = make_classification(900, 6, n_informative=4, flip_y=0.1, random_state=0)
@@ -92,7 +93,7 @@ def test_a_warm_start_keeps_its_members_and_scores_all_of_them_out_of_bag():
 @pytest.mark.parametrize("change", ["rows", "weights"])
 def test_a_warm_start_on_other_rows_drops_the_out_of_bag_results(change):
     model = forest(10, warm_start=True, styles="oblique").fit(X, y)
-    before, temperature = each_member(model, TEST[0]), model.temperature_
+    before = each_member(model, TEST[0])
     other = (
         (OTHER[0] * 3 + 1, OTHER[1]) if change == "rows" else (X, y, np.arange(300) % 3)
     )
@@ -100,7 +101,6 @@ def test_a_warm_start_on_other_rows_drops_the_out_of_bag_results(change):
     after = each_member(model, TEST[0])
     assert_array_equal(after[:10], before)
     assert_allclose(model.predict_shares(TEST[0]), after.mean(axis=0))
-    assert model.temperature_ == temperature
     assert not any(hasattr(model, name) for name in (*OOB, "estimators_samples_"))
     with pytest.raises(ValueError, match="warm_start"):
         margins.oob_margins(model, *other[:2])
@@ -135,6 +135,61 @@ def test_a_warm_start_cannot_shrink_and_warns_if_it_cannot_grow():
     with pytest.raises(ValueError, match="below the 9 members"):
         model.set_params(n_estimators=8).fit(X, y)
     assert len(model.set_params(warm_start=False).fit(X, y)) == 8
+
+
+def test_a_warm_start_on_more_rows_is_calibrated_and_bounded_by_them_too():
+    rows, labels = make_classification(
+        3000, 8, n_informative=6, n_classes=6, random_state=0
+    )
+    train, test = (rows[:1500], labels[:1500]), (rows[1500:], labels[1500:])
+    model = forest(5, warm_start=True).fit(rows[:40], labels[:40])
+    first_temperature = model.temperature_
+    model.set_params(n_estimators=60).fit(*train)
+    stale = calibrate(model.predict_shares(test[0]), first_temperature)
+    loss = log_loss(test[1], model.predict_proba(test[0]))
+    assert loss < 0.9 * log_loss(test[1], stale)
+    assert bounds.holdout_bound(model, *test) < 0.5
+    with pytest.raises(ValueError, match="look like rows"):
+        bounds.holdout_bound(model, rows[1:1500], labels[1:1500])
+
+
+@pytest.mark.parametrize(
+    "later",
+    [OTHER, DATA, (X, y, np.arange(300) % 2), (X, y, None, np.arange(300) // 5)],
+    ids=["rows", "more rows", "other rows of no weight", "groups"],
+)
+def test_a_warm_start_that_adds_nothing_scores_only_the_rows_of_its_bags(later):
+    model = forest(9, warm_start=True, oob_score=f1_score)
+    model.fit(X, y, 1 - np.arange(300) % 2)
+    with pytest.warns(UserWarning, match="without increasing n_estimators"):
+        model.set_params(voting="hard", calibrate=False).fit(*later)
+    assert not any(hasattr(model, name) for name in OOB)
+    votes = model.predict_proba(TEST[0]) * 9
+    assert_allclose(votes, votes.round())
+
+
+def test_a_warm_start_remembers_that_its_first_members_were_weighted():
+    model = forest(5, warm_start=True).fit(X, y, np.arange(1, 301))
+    model.set_params(n_estimators=9).fit(X, y)
+    assert "its rows were weighted" in model.bag_dependence_
+
+
+def test_rows_of_no_weight_affect_no_callable_score_and_no_pruned_temperature():
+    counts = np.arange(300) % 2
+    models = [
+        (forest(oob_score=f1_score).fit(X, labels, counts), labels)
+        for labels in (y, np.where(counts, y, 1 - y))
+    ]
+    assert len({model.oob_score_ for model, _ in models}) == 1
+    assert len({prune(m, X, labels, 21).temperature_ for m, labels in models}) == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_without_bags_memorised_rows_are_still_refused_and_honest_ones_not(seed):
+    model = forest(bootstrap=False).set_params(random_state=seed).fit(X, y)
+    with pytest.raises(ValueError, match="look like rows"):
+        bounds.holdout_bound(pickle.loads(pickle.dumps(model)), X[1:], y[1:])
+    assert bounds.holdout_bound(model, *TEST) < 0.3
 
 
 def test_a_forest_is_a_sequence_of_its_members():

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_wine
+from sklearn.ensemble import StackingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV
@@ -35,6 +36,7 @@ def small(estimator=None, **parameters):
         KNeighborsClassifier(),  # no sample_weight
         make_pipeline(StandardScaler(), LogisticRegression()),
         make_pipeline(SimpleImputer(), ExtraTreeClassifier()),
+        StackingClassifier([("bayes", GaussianNB())], cv=2),  # no predict until fit
         [GaussianNB(), DecisionTreeClassifier()],
     ],
 )
