@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 
 from .._method.families.boosting import boosting_is_useful, fit_boosted
 from .._method.families.cross_fitting import cross_fit
-from .._method.families.folds import Scored, usable_rows
+from .._method.families.folds import SMALL_TABLE, Scored, usable_rows
 from .._method.families.kernel import fit_kernel, kernel_is_useful
 from .._method.families.model import FamilyModel, mix_families
 from .._method.growing import Workers
@@ -22,6 +22,12 @@ from .parameters import COMMON_RULES, check_parameters, list_of, make_generator,
 from .subspace import CLASSIFIER, classifier_name, takes_sparse
 
 _FAMILIES = ("forest", "boosted", "kernel")
+# Beside boosted trees on a long table, a forest gets too little weight to repay more.
+_MINOR_FOREST: dict[str, Any] = {
+    "n_estimators": 60,
+    "n_subspaces": 5,
+    "max_pilot_samples": 2000,
+}
 
 
 class MarginEnsembleClassifier(BaseClassifier):
@@ -36,7 +42,7 @@ class MarginEnsembleClassifier(BaseClassifier):
     families : list of str or classifiers, default=("forest", "boosted", "kernel")
         What to mix. A scikit-learn classifier is fitted five times, each time without
         a fifth of the rows. A family steps aside if it cannot be fitted, as does the
-        kernel machine above 5,000 rows and boosting above 100 classes.
+        kernel machine on a dense table of over 5,000 rows.
     calibrate : bool, default=True
         Whether one last temperature sharpens or softens ``predict_proba``. The
         families' own temperatures always apply.
@@ -160,27 +166,7 @@ class MarginEnsembleClassifier(BaseClassifier):
         )
         rng = make_generator(self.random_state)
 
-        results: dict[str, Scored | None] = dict.fromkeys(families)
-        streams = dict(zip(families, rng.spawn(len(families)), strict=True))
-        failures = {}
-        for name in _worth_fitting(families, data):
-            try:
-                results[name] = self._fit_family(
-                    name, families[name], data, streams[name]
-                )
-            except ValueError as error:
-                # scikit-learn's error for a wrong parameter is a TypeError as well.
-                if isinstance(families[name], str) or isinstance(error, TypeError):
-                    raise
-                failures[name] = error
-        if not any(results.values()):
-            if failures:
-                raise next(iter(failures.values()))
-            results["forest"] = self._fit_forest(data, rng)
-        for name, failure in failures.items():
-            message = f"The family {name!r} could not be fitted, and gets no weight"
-            warnings.warn(f"{message}: {failure}", FitFailedWarning, stacklevel=2)
-
+        results = self._fit_families(families, data, rng)
         self._set_model(mix_families(results, data, self.calibrate, rng))
         return self
 
@@ -190,27 +176,41 @@ class MarginEnsembleClassifier(BaseClassifier):
         credit = self._fitted_model().committee.importances()
         return credit / (credit.sum() or 1.0)
 
-    def _fit_family(
-        self, name: str, family: Any, data: TrainingData, rng: np.random.Generator
-    ) -> Scored | None:
-        workers = Workers(self.n_jobs, self.verbose)
-        if not isinstance(family, str):
-            return cross_fit(family, name, data, rng, workers)
-        if family == "forest":
-            return self._fit_forest(data, rng)
-        fit = fit_boosted if family == "boosted" else fit_kernel
-        return fit(usable_rows(data), rng, workers)
-
-    def _fit_forest(self, data: TrainingData, rng: np.random.Generator) -> Scored:
-        forest = MarginForestClassifier(
-            calibrate=False,
-            n_jobs=self.n_jobs,
-            random_state=int(rng.integers(2**32)),
-            verbose=self.verbose,
+    def _fit_families(
+        self, families: dict[str, Any], data: TrainingData, rng: np.random.Generator
+    ) -> dict[str, Scored | None]:
+        """Fit at least one family, and give None for those that step aside."""
+        results: dict[str, Scored | None] = dict.fromkeys(families)
+        streams = dict(zip(families, rng.spawn(len(families)), strict=True))
+        chosen, workers = (
+            _worth_fitting(families, data),
+            Workers(self.n_jobs, self.verbose),
         )
-        model = forest._fit_data(data)
-        assert model.oob is not None
-        return Scored(model.committee.blocks[0], data.of_rows(model.oob.shares))
+        failures = {}
+        for name in chosen:
+            family, stream = families[name], streams[name]
+            if not isinstance(family, str):
+                try:
+                    results[name] = cross_fit(family, name, data, stream, workers)
+                except ValueError as error:
+                    if isinstance(error, TypeError):  # as for a wrong parameter
+                        raise
+                    failures[name] = error
+            elif family == "forest":
+                is_minor = "boosted" in chosen and len(data.rows) > SMALL_TABLE
+                results[name] = _fit_forest(data, stream, workers, is_minor)
+            else:
+                fit = fit_boosted if family == "boosted" else fit_kernel
+                results[name] = fit(usable_rows(data), stream, workers)
+
+        if not any(results.values()):
+            if failures:
+                raise next(iter(failures.values()))
+            results["forest"] = _fit_forest(data, rng, workers, is_minor=False)
+        for name, failure in failures.items():
+            message = f"The family {name!r} could not be fitted, and gets no weight"
+            warnings.warn(f"{message}: {failure}", FitFailedWarning, stacklevel=3)
+        return results
 
     def _public_attributes(self, model: Any) -> dict[str, Any]:
         return super()._public_attributes(model) | {
@@ -225,6 +225,22 @@ class MarginEnsembleClassifier(BaseClassifier):
                 isinstance(each, str) or takes_sparse(each) for each in self.families
             )
         return tags
+
+
+def _fit_forest(
+    data: TrainingData, rng: np.random.Generator, workers: Workers, is_minor: bool
+) -> Scored:
+    forest = MarginForestClassifier(
+        random_state=int(rng.integers(2**32)),
+        **workers._asdict(),
+        **_MINOR_FOREST if is_minor else {},
+    )
+    model = forest._fit_data(data)
+    assert model.oob is not None
+    shares = model.oob.shares
+    is_right = np.where(np.isnan(shares[:, 0]), np.nan, shares.argmax(axis=1) == data.y)
+    shortfall = model.oob.score - data.mean(is_right)
+    return Scored(model.committee.blocks[0], data.of_rows(shares), shortfall)
 
 
 def _by_name(families: Any) -> dict[str, Any]:

@@ -30,11 +30,10 @@ class KernelFeatures(NamedTuple):
     @classmethod
     def of(cls, X: Matrix, n_levels: np.ndarray) -> "KernelFeatures":
         """Choose the coordinates from the values alone, be X dense or sparse."""
-        filled = np.asarray((X != 0).sum(axis=0))
-        numeric = np.flatnonzero((filled > 0) & (n_levels == 0))
-        is_thin = filled[numeric].sum() < _THIN_SHARE * X.shape[0] * len(numeric)
+        numeric = np.flatnonzero(_count_numbers(X, n_levels))
+        describe = _keep_zeros if is_mostly_zeros(X, n_levels) else _standardise
         with np.errstate(all="ignore"):
-            numbers = (_keep_zeros if is_thin else _standardise)(X[:, numeric])
+            numbers = describe(X[:, numeric])
         varies = np.isfinite(numbers).all(axis=0) & (numbers[1:] > 0).all(axis=0)
         columns, levels = [numeric[varies]], [np.empty(0, np.intp)]
         for column in np.flatnonzero(n_levels):
@@ -93,6 +92,17 @@ class KernelFeatures(NamedTuple):
             scaled = (values - self.centre[places]) * self.scale[places]
         scaled[np.isnan(scaled)] = 0.0
         return self.gain[places] * np.arcsinh(scaled.clip(-_FARTHEST, _FARTHEST))
+
+
+def is_mostly_zeros(X: Matrix, n_levels: np.ndarray) -> bool:
+    """Tell a table such as counts of words. Columns of only zeros do not count."""
+    counts = _count_numbers(X, n_levels)
+    return bool(counts.sum() < _THIN_SHARE * X.shape[0] * np.count_nonzero(counts))
+
+
+def _count_numbers(X: Matrix, n_levels: np.ndarray) -> np.ndarray:
+    """Return how many numbers other than zero each column holds."""
+    return np.asarray((X != 0).sum(axis=0)) * (n_levels == 0)
 
 
 def _dense(X: Any) -> np.ndarray:

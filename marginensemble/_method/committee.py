@@ -12,7 +12,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 
 from .._checks import require
 from .._graph import Graph
-from .._members.block import Block, Tally
+from .._members.block import Block, ProbabilityBlock, Tally
 from .._table import Matrix
 from .._trees.layout import TreeArrays, join
 
@@ -88,6 +88,10 @@ class Committee:
             return _mean(sums, len(self), mask)
         shares = np.zeros((X.shape[0], self.blocks[0].n_classes))
         for block, weight, members in self._parts():
+            is_small = X.shape[0] * block.cost <= _LEAST_VOTES_TO_SHARE
+            if is_small and mask is None and isinstance(block, ProbabilityBlock):
+                shares += weight * block.probabilities(X)  # quicker for single rows
+                continue
             own_mask = None if mask is None else mask[members]
             sums = Committee.of(block).tally(X, {voting}, own_mask, n_jobs)
             shares += weight * _mean(getattr(sums, voting), len(block), own_mask)

@@ -49,7 +49,7 @@ class Booster:
         """
         chances, weights = np.array(chances, np.float32), np.array(weights, np.float32)
         y, rng = self.y.astype(np.int32), np.random.default_rng(seed)
-        grower, styles = TreeGrower(self.columns, n_classes=2), self.recipe.styles
+        grower = TreeGrower(self.columns, n_classes=2)
         seen, n_classes = np.flatnonzero(weights), chances.shape[1]
         trees, steps = [], []
         for turn in turns:
@@ -62,7 +62,7 @@ class Booster:
                 targets = residuals if n_classes > 2 else y
                 targets = targets[seen].astype(np.float64)
                 grower.recode(seen, targets, int(rng.integers(2**63)), weights[seen])
-            style = styles[rng.integers(len(styles))]
+            style = self.recipe.style_at(turn, rng)
             trees.append(self._grow(grower, residuals * weights, style, rng))
             leaves = grower.leaves(trees[-1])
             sums = np.zeros((2, len(trees[-1].column) + 1, n_classes), np.float32)

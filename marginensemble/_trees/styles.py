@@ -121,15 +121,21 @@ def _count_features(max_features: Any, width: int) -> int:
 
 
 class Recipe(NamedTuple):
-    """How a member is boosted."""
+    """How a member is boosted.
+
+    Trees deepen and the rate rises from turn to turn. A noisy table stops early, with
+    small trees and short steps, while one on which many trees gain can bear larger.
+    """
 
     styles: tuple[Rules, ...]  # One is drawn for each tree.
+    first_depth: int  # of the first tree; that of its style is the greatest
     rate: float  # the share of a Newton step that the first tree takes
     n_draws: float  # rows for each tree
 
-    def rate_at(self, turn: int) -> float:
-        """Return the rate of a later tree.
+    def style_at(self, turn: int, rng: np.random.Generator) -> Rules:
+        style = self.styles[rng.integers(len(self.styles))]
+        depth = min(self.first_depth + turn // 50, style.max_depth)
+        return style._replace(max_depth=depth)
 
-        It rises, because a table on which many trees still gain has little noise.
-        """
-        return self.rate * (1 + turn / 150)
+    def rate_at(self, turn: int) -> float:
+        return self.rate * (1 + turn / 100)

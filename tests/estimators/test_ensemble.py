@@ -46,7 +46,7 @@ def test_the_out_of_bag_attributes_agree(model):
     scores = model.oob_decision_function_
     assert_allclose(scores.sum(axis=1), 1)
     is_right = scores.argmax(axis=1) == y[:300]
-    assert model.oob_score_ == pytest.approx(is_right.mean())
+    assert model.oob_score_ == pytest.approx(is_right.mean(), abs=0.005)
     assert_array_equal(model.oob_margins_ > 0, is_right)
 
 

@@ -11,20 +11,20 @@ from ..._trees.styles import Recipe, Rules
 from ..growing import Workers
 from ..parallel import run_tasks
 from ..progress import progress_bar
-from .folds import Scored, deal_folds, learning_weights
+from .folds import SMALL_TABLE, Scored, deal_folds, learning_weights
 
-_SMALL_TABLE = 5000  # rows
-_MOST_USEFUL_CLASSES = 100
+_MANY_CLASSES = 100
+_MOST_CELLS = 2**24  # rows times classes, if those are many
 _MOST_TREES = 600  # of one member
-_MOST_CODES = 2**25  # of one member, whose every tree has a code for each level
-_LEAST_STAGE = 16  # trees
+_MOST_NUMBERS = 2**24  # in the category codes and the leaves of one member
+_LEAST_STAGE = 20  # trees
 _WORK_PER_STAGE = 2**25  # about a second, so that Ctrl-C is heard
 _LEAST_GAIN = 2e-4  # in log loss, for which a stage is worth another
 
 
 def boosting_is_useful(rows: Rows) -> bool:
     """Return whether boosting is worth its time beside other families."""
-    return rows.n_classes <= _MOST_USEFUL_CLASSES
+    return rows.n_classes <= _MANY_CLASSES or len(rows) * rows.n_classes <= _MOST_CELLS
 
 
 def fit_boosted(rows: Rows, rng: np.random.Generator, workers: Workers) -> Scored:
@@ -36,7 +36,7 @@ def fit_boosted(rows: Rows, rng: np.random.Generator, workers: Workers) -> Score
     from ..._trees.boosting import Booster  # loads numba
     from ..._trees.columns import rank_columns
 
-    n_members, n_folds = (4, 4) if len(rows) <= _SMALL_TABLE else (2, 8)
+    n_members, n_folds = (4, 4) if len(rows) <= SMALL_TABLE else (2, 8)
     folds, weights = deal_folds(rows, n_folds, rng), learning_weights(rows)
     is_held = folds == np.arange(min(n_members, folds.max() + 1))[:, None]
     seen_weights = (weights.clip(1e-12) * ~is_held).astype(np.float32)
@@ -49,7 +49,7 @@ def fit_boosted(rows: Rows, rng: np.random.Generator, workers: Workers) -> Score
     chances = [np.tile(prior.astype(np.float32), (len(rows), 1)) for prior in priors]
 
     held = [np.flatnonzero(mask) for mask in is_held]
-    stages, trees, steps, last_loss = _plan_stages(rows), [], [], np.inf
+    stages, trees, steps, last_loss = _plan_stages(rows, booster.recipe), [], [], np.inf
     with progress_bar("boosted", stages[-1].stop, workers.verbose) as advance:
         for turns in stages:
             seeds = rng.integers(2**63, size=len(held)).tolist()
@@ -79,27 +79,30 @@ def fit_boosted(rows: Rows, rng: np.random.Generator, workers: Workers) -> Score
 
 def _recipe(rows: Rows, n_columns: int) -> Recipe:
     """Choose trees that are deeper, and see more rows, the longer the table is."""
-    n_rows = len(rows)
+    n_rows, is_binary = len(rows), rows.n_classes == 2
+    depth = int(np.clip(round(log2(n_rows) / 2 - 0.2), 3, 9))
     plain = Rules(
         n_tries=min(n_columns, 48),
-        n_pivots=4,
+        n_pivots=8,
         sample_rows=2048,
         evidence=0.0,
-        min_leaf=min(n_rows // 30 + 1, 8),
-        max_depth=int(np.clip(round(log2(n_rows) / 2 - 0.2), 3, 9)),
+        min_leaf=min(n_rows // 30 + 1, 4),
+        max_depth=depth,
     )
     oblique = plain._replace(n_terms=min(n_columns, 8))
     return Recipe(
         styles=(plain, plain, oblique, oblique, oblique),
+        first_depth=max(depth - 2, 3) if is_binary else depth,
         # Of two classes each takes the whole step, so their log odds move twice as far.
-        rate=0.04 if rows.n_classes == 2 else 0.12,
+        rate=0.03 if is_binary else 0.1,
         n_draws=max(n_rows / 5, min(n_rows, 1000)),
     )
 
 
-def _plan_stages(rows: Rows) -> list[range]:
+def _plan_stages(rows: Rows, recipe: Recipe) -> list[range]:
     """Return the trees of each stage. Stages lengthen as each tree gains less."""
-    n_trees = min(_MOST_TREES, _MOST_CODES // (rows.n_levels.sum() + 1) + _LEAST_STAGE)
+    tree_size = int(rows.n_levels.sum()) + 2**recipe.first_depth * rows.n_classes
+    n_trees = min(_MOST_TREES, max(_MOST_NUMBERS // tree_size, _LEAST_STAGE))
     longest = ceil(_WORK_PER_STAGE / (len(rows) * (1 + rows.n_classes / 16)))
     stages, start = [], 0
     while start < n_trees:

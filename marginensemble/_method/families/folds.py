@@ -9,6 +9,7 @@ from ..._members.block import Block
 from ..._members.rows import Rows
 from ..training import TrainingData
 
+SMALL_TABLE = 5000  # Up to so many rows, every family scores all of them.
 _N_HEAVIEST = 5
 
 
@@ -17,6 +18,8 @@ class Scored(NamedTuple):
 
     block: Block
     shares: np.ndarray  # (n_rows, n_classes), NaN for a row that was not scored
+    # The accuracy that those lose because only some of the members score each row.
+    shortfall: float = 0.0
 
 
 def usable_rows(data: TrainingData) -> Rows:

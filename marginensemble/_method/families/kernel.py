@@ -5,16 +5,16 @@ from scipy import sparse
 from sklearn.utils import gen_batches
 
 from ..._members.kernel import KernelMachine, Landmarks, matern, to_probabilities
-from ..._members.kernel_features import KernelFeatures
+from ..._members.kernel_features import KernelFeatures, is_mostly_zeros
 from ..._members.rows import Rows
 from ..._trees.cholesky import solve_positive
 from ..growing import Workers
 from ..progress import progress_bar
 from ..sampling import priority_sample
-from .folds import Scored, learning_weights
+from .folds import SMALL_TABLE, Scored, learning_weights
 
 _MOST_LANDMARKS = 3000  # Time grows with their cube.
-_MOST_USEFUL_ROWS = 5000  # Beyond these, trees that see every row are better.
+_MOST_OTHER_ROWS = 20_000  # that are scored
 _TUNING_ROWS = 400
 _BANDWIDTH = 0.4  # of the root mean square of the distances between rows
 _RIDGES = (0.01, 0.05, 0.3, 2.0)
@@ -23,8 +23,11 @@ _BATCH_ROWS = 64
 
 
 def kernel_is_useful(rows: Rows) -> bool:
-    """Return whether the kernel machine is worth its time beside other families."""
-    return len(rows) <= _MOST_USEFUL_ROWS
+    """Return whether the kernel machine is worth its time beside other families.
+
+    On a long table, trees that see every row are better, unless it is one of words.
+    """
+    return len(rows) <= SMALL_TABLE or is_mostly_zeros(rows.X, rows.n_levels)
 
 
 def fit_kernel(rows: Rows, rng: np.random.Generator, workers: Workers) -> Scored | None:
@@ -55,6 +58,7 @@ def fit_kernel(rows: Rows, rng: np.random.Generator, workers: Workers) -> Scored
     shares[chosen] = to_probabilities(scores.astype(np.float64))
     units = np.arange(len(rows)) if rows.groups is None else rows.groups
     unseen = np.flatnonzero(~np.isin(units, units[chosen]))
+    unseen = np.sort(rng.permutation(unseen)[:_MOST_OTHER_ROWS])
     if len(unseen):
         shares[unseen] = machine.probabilities(rows.X[unseen])
     return Scored(machine, shares)

@@ -76,27 +76,30 @@ def mix_families(
 ) -> FamilyModel:
     """Calibrate and weight the families by name. None is one that stepped aside."""
     y, row_weights = data.rows.y, learning_weights(data.rows)
+    fitted = {name: result for name, result in results.items() if result is not None}
     families, shares = {}, {}
-    for name, result in results.items():
-        if result is not None:
-            temperature = fit_temperature(result.shares, y, row_weights)
-            families[name] = Family(name, result.block, temperature)
-            shares[name] = calibrate(result.shares, temperature)
+    for name, result in fitted.items():
+        temperature = fit_temperature(result.shares, y, row_weights)
+        families[name] = Family(name, result.block, temperature)
+        shares[name] = calibrate(result.shares, temperature)
 
     mixture = weigh_families(list(shares.values()), y, row_weights, rng)
     weights = {name: float(w) for name, w in zip(shares, mixture, strict=True) if w > 0}
     mixed = np.sum([weight * shares[name] for name, weight in weights.items()], axis=0)
-    oob = _out_of_bag(mixed, data)
+    # A family's noise enters the mixture's variance with the square of its weight.
+    shortfall = sum(
+        weight**2 * fitted[name].shortfall for name, weight in weights.items()
+    )
+    oob = _out_of_bag(mixed, shortfall, data)
 
     # The families' errors can be compared only on the same rows.
     is_shared = is_scored(list(shares.values()))
     errors = {name: 1 - _accuracy(own, is_shared, data) for name, own in shares.items()}
+    kept = tuple(families[name] for name in weights)
     return FamilyModel(
         classes=data.rows.classes,
         schema=data.schema,
-        committee=Committee(
-            tuple(map(families.__getitem__, weights)), tuple(weights.values())
-        ),
+        committee=Committee(kept, tuple(weights.values())),
         voting="soft",
         temperature=fit_temperature(mixed, y, row_weights) if calibrates else None,
         oob=oob,
@@ -109,11 +112,11 @@ def mix_families(
     )
 
 
-def _out_of_bag(mixed: np.ndarray, data: TrainingData) -> OutOfBag:
+def _out_of_bag(mixed: np.ndarray, shortfall: float, data: TrainingData) -> OutOfBag:
     counts = is_scored([mixed])
     margins = np.full(len(mixed), np.nan)
     margins[counts] = vote_margins(mixed[counts], data.rows.y[counts])
-    score = _accuracy(mixed, counts, data)
+    score = float(np.clip(_accuracy(mixed, counts, data) + shortfall, 0, 1))
     return OutOfBag(_of_all_rows(mixed, data), _of_all_rows(margins, data), score)
 
 
