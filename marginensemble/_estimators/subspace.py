@@ -229,12 +229,8 @@ class MarginSubspaceClassifier(BaseMarginBagging):
             return _MOST_PILOT_MEMBERS
         n_each = _DEFAULT_PILOT_TREES // n_spaces
         n_each = min(max(n_each, _LEAST_PILOT_MEMBERS), _MOST_PILOT_MEMBERS)
-        if sample.sample_weight is None:
-            return n_each
         # Where a few rows hold most of the weight, each of them needs more votes.
-        weights = sample.sample_weight / sample.sample_weight.max()
-        skew = np.mean(weights**2) / np.mean(weights) ** 2
-        return min(round(n_each * skew), _MOST_UNDER_WEIGHTS)
+        return min(round(n_each * sample.skew()), _MOST_UNDER_WEIGHTS)
 
     def _coverage(self, holds: np.ndarray) -> Constraint:
         return Constraint(holds, 3 / 4)

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 _RARE_SHARE = 0.02  # of the mean size of a class
+_MOST_SKEW = 10
 
 
 class TreeRecipe(NamedTuple):
@@ -16,6 +17,12 @@ class TreeRecipe(NamedTuple):
     share: float  # of the subspace's columns, tried at each node
     most_roots: int  # but at most this many times the root of their number
     min_leaf: int = 1
+
+    def under_skew(self, skew: float) -> "TreeRecipe":
+        """Give up random cuts if so few rows count that they cannot average out."""
+        if self.splitter == "random" and skew > _MOST_SKEW:
+            return TreeRecipe("best", 1 / 2, 4)
+        return self
 
     def tree(self, n_columns: int, n_rows: int, y: np.ndarray) -> Any:
         """Return an unfitted tree for a bag with these labels, out of `n_rows`."""

@@ -29,6 +29,10 @@ class LearnerGrower:
         recipes: list[Any],
         rng: np.random.Generator,
     ) -> None:
+        skew = rows.skew()
+        recipes = [
+            r.under_skew(skew) if isinstance(r, TreeRecipe) else r for r in recipes
+        ]
         self.rows, self.subspaces, self.recipes = rows, subspaces, recipes
         self.weights, self.folds = rows.member_weights(), rows.folds(N_FOLDS, rng)
         has_trees = any(isinstance(r, TreeRecipe) or is_tree(r) for r in recipes)

@@ -74,6 +74,11 @@ class Rows:
             return factors if weights is None else weights
         return _unless_equal(weights * factors)
 
+    def skew(self) -> float:
+        """Return the number of rows over that which sample weights leave in effect."""
+        weights = _unless_equal(self.sample_weight)
+        return 1.0 if weights is None else float(np.mean(weights**2))
+
     def survival(self) -> np.ndarray | None:
         """Return the chance that a draw of each row stays in its bag.
 

@@ -134,3 +134,12 @@ def test_scikit_learns_settings_reach_the_workers(backend):
     with sklearn.config_context(working_memory=77), joblib.parallel_config(backend):
         configs = list(run_tasks(sklearn.get_config, [()] * 4, 2))
     assert [config["working_memory"] for config in configs] == [77] * 4
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_skewed_weights_give_a_low_error_where_the_weight_is(make, seed):
+    X, X_new = np.random.default_rng(seed).normal(size=(2, 5000, 6))
+    X_new[:, 1] -= 3
+    y, y_new = (np.where(t[:, 1] < -2, t[:, 3] > 0, t[:, 4] > 0) for t in (X, X_new))
+    model = make(n_estimators=31).fit(X, y, np.exp(-3 * X[:, 1]))
+    assert model.score(X_new, y_new) > 0.96
