@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from datetime import date, time, timedelta
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -19,6 +20,9 @@ NUMBER = re.compile(
     r"|inf(?:inity)?)\s*",
     re.IGNORECASE,
 )
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:[, ]\d{3})+(?:\.\d+)?")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[t ].+)?")
+_PADDING = " \0\u200b\u200e\u200f\u2060\ufeff"  # the others are invisible
 _BOOLEANS = {"false": 0, "true": 1}
 
 INFINITE = (
@@ -97,21 +101,28 @@ def as_number(value: Any) -> int | float | None:
 
 def tidy(text: str, form: Any = "NFC") -> str:
     """Remove the differences that a reader cannot see: padding and Unicode form."""
-    return " ".join(normalize(form, text).strip(" \0\u200b\ufeff").split())
+    return " ".join(normalize(form, text).strip(_PADDING).split())
 
 
-def meaning(text: str) -> str | float:
-    """Give what all spellings of a word or of a number have in common."""
-    text = tidy(text, "NFKC").casefold()
+def meaning(text: str) -> str | float | datetime:
+    """Give what all spellings of a word, a number or an ISO date have in common."""
+    text = tidy(text, "NFKC").casefold().replace("\u2212", "-")
+    if _ISO_DATE.fullmatch(text):
+        with suppress(ValueError, OverflowError):
+            moment = datetime.fromisoformat(text.upper())
+            return (
+                moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+            )
     if not spells_number(text):
         return text
-    number: Any = as_number(text)
+    number: Any = as_number(re.sub("[, ]", "", text))
     return number if math.isfinite(number) else text
 
 
 def spells_number(text: str) -> bool:
     """Tell whether text is a number, or true or false."""
-    return NUMBER.fullmatch(text) is not None or text.strip().lower() in _BOOLEANS
+    is_number = NUMBER.fullmatch(text) or _THOUSANDS.fullmatch(text)
+    return bool(is_number) or text.strip().lower() in _BOOLEANS
 
 
 def find_twins(values: Sequence[Any], key: Callable[[str], Any]) -> str | None:

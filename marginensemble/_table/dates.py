@@ -21,6 +21,7 @@ Moment: TypeAlias = tuple[int, float, bool]
 EPOCH = datetime(1970, 1, 1)
 ORDERS = {"dmy": "the day first", "mdy": "the month first", "ymd": "the year first"}
 _ANY_ORDER = ""
+_USUAL_YEARS = range(1700, 2201)
 _CONVERT = (
     "Convert the column with pandas.to_datetime(column, format=...) or polars' "
     "str.to_datetime, or write the dates like 2024-12-31."
@@ -33,7 +34,8 @@ _DAYS = re.compile(r"\s*(?:(-?\d{1,9}) days?,? \+?)?")
 _OFFSET = re.compile(r"(?:GMT|UTC)?([+-]\d[\d:]*)")
 _NUMBERS = re.compile(r"\d+(?!\d*\s?[ap]\.?m)", re.IGNORECASE)  # not the 2 of 2 pm
 _WORDS = re.compile(r"[^\W\d]+")
-_MONTH_AND_SHORT_YEAR = re.compile(r"[A-Za-z]+(?:-| ?')\d\d")  # a spreadsheet's Mar-24
+_MONTH_AND_SHORT_YEAR = re.compile(r"[A-Za-z]+(?:[-/]| ?')\d\d")  # Mar-24
+_QUARTER = re.compile(r"\d{4}[- /]?Q[1-4]|Q[1-4][- /]?\d{4}")
 
 
 class _Calendar(parser.parserinfo):
@@ -55,6 +57,8 @@ def since_epoch(moment: datetime) -> timedelta:
 
 def read_duration(text: str) -> Moment | None:
     """Read text such as 14:30, 2:30 PM or 1 day, 0:00:03.5."""
+    if text.endswith((" day", " days")):  # pandas leaves out a clock of zeros
+        text += " 0:00"
     parts = _CLOCK.split(text, 1)
     if len(parts) == 1 or not (days := _DAYS.fullmatch(parts[0])):
         return None
@@ -119,7 +123,7 @@ def _likely(orders: set[str]) -> set[str]:
 
 def _ends_in_days(texts: list[str]) -> bool:
     """Tell whether the last number of dates varies as days do, and the first little."""
-    numbers = [_NUMBERS.findall(_CLOCK.sub("", text)) for text in texts]
+    numbers = [_NUMBERS.findall(_CLOCK.sub(" / ", text)) for text in texts]
     firsts, lasts = ({row[place] for row in numbers} for place in (0, 2))
     return len(lasts) > max(12, 2 * len(firsts))
 
@@ -171,14 +175,18 @@ def _read_half_day(before: str, clock: str, after: str) -> dict[str, tuple[int, 
 
 def _parse(text: str, day: str) -> dict[str, datetime]:
     """Parse text, of which `day` is the part without the clock and the zone."""
-    if (text[4:5] == "-" and text[10:11] in ("", "T", " ")) or text[8:9] == "T":
+    if (text[4:5] == "-" and text[10:11] in ("", "T", " ")) or text[8:9] in ("T", " "):
         with suppress(ValueError):
             return {_ANY_ORDER: datetime.fromisoformat(text)}
+    if _QUARTER.fullmatch(text):
+        quarter, year = sorted(map(int, _NUMBERS.findall(text)))
+        is_usual = year in _USUAL_YEARS
+        return {_ANY_ORDER: datetime(year, 3 * quarter - 2, 1)} if is_usual else {}
     numbers, words = _NUMBERS.findall(day), _WORDS.findall(day)
     if not 0 < len(numbers) <= 3 or len(text) > 80:
         return {}
     if _MONTH_AND_SHORT_YEAR.fullmatch(text):
-        text, numbers = "1-" + re.sub(" ?'", "-", text), ["1", *numbers]
+        text, numbers = "1-" + re.sub("/| ?'", "-", text), ["1", *numbers]
     if any(map(_CALENDAR.month, words)):
         layouts = ["dy", "yd"] if len(numbers) == 2 else ["y"]
     elif day[0].isalpha() and _CALENDAR.weekday(words[0]) is None:
@@ -218,7 +226,7 @@ def _parse_as(text: str, numbers: list[str], layout: str) -> datetime | None:
     if "d" not in layout and len(year) == 2:  # a range, such as 10-12
         return None
     # Codes such as 4711-03 are no dates, but 0001 and 9999 often stand for "never".
-    usual = 1700 <= moment.year <= 2200 or (moment.year in (1, 9999) and "d" in layout)
+    usual = moment.year in _USUAL_YEARS or (moment.year in (1, 9999) and "d" in layout)
     return moment if usual or layout == "ymd" else None
 
 

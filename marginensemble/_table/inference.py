@@ -49,7 +49,11 @@ _DRESSED_NUMBER = re.compile(
 _DATE_OR_CODE = re.compile(r"(?:\d\d?[-. ]|\d{4}\.)\d\d?[-. ]\d\d?")
 _TICKETS = re.compile(r"(\D+-)\d\d( \1\d\d)*")  # DEC-17 DEC-18, all of one "month"
 _UNREAD_DATE = re.compile(
-    r"\d\d?\W+\w{1,10}\W+(?:19|20)\d\d\b|(?:19|20)\d\d[-/]\d\d[-/]\d\d(?![-/\d])"
+    r"""\d\d? \W+ \w{1,10} \W+ (?:19|20)\d\d\b  # 2. Mai 2024
+    | (?:19|20)\d\d [-/.:_\u2013] \d\d [-/.:_\u2013] \d\d (?![-/.:\d])  # 2024:05:02
+    | \d\d? - [A-Za-z]{3} - \d\d \s  # 02-MAY-24 02.30.00 PM
+    """,
+    re.VERBOSE,
 )
 
 
@@ -131,7 +135,7 @@ def _kind_of(value: Any) -> str:
         return kind_of_type(value)
     if not _DIGIT.search(value) or NUMBER.fullmatch(value):
         return "number" if NUMBER.fullmatch(value) else "category"
-    if read_duration(value):
+    if ":" in value and read_duration(value):
         return "duration"
     return "datetime" if is_date(value) else "category"
 

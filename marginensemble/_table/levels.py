@@ -1,7 +1,7 @@
 """Categories and ordinals: which levels are stored, and which values mean them."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -82,15 +82,20 @@ class Category(Encoding):
             return MISSING
         if level in self._codes or not self.levels:
             return self._codes.get(level, OTHER)
-        if not isinstance(level, str):
-            if self.holds == "words":
-                raise CellError(
-                    f"holds the number {level}, but its levels are words, such as "
-                    f"{self.levels[0]!r}. Pass the words themselves, not their codes."
-                )
-            if self.holds == "numbers":
-                return self._code_in_float32(level, isinstance(value, np.float32))
-        return self._codes.get(str(level)) or self._code_by_meaning(str(level), value)
+        if isinstance(level, str):
+            return self._code_by_meaning(level, value)
+        if self.holds == "words":
+            raise CellError(
+                f"holds the number {level}, but its levels are words, such as "
+                f"{self.levels[0]!r}. Pass the words themselves, not their codes."
+            )
+        if self.holds == "text":
+            code = self._codes.get(str(level)) or self._code_by_meaning(
+                str(level), value
+            )
+            if code != OTHER:
+                return code
+        return self._code_in_float32(level, isinstance(value, np.float32))
 
     def encode_cell(self, value: Any) -> float:
         return self.code(value)
@@ -103,7 +108,10 @@ class Category(Encoding):
     def _code_by_meaning(self, text: str, value: Any) -> int:
         """Find the one level that is the same word or number in another spelling."""
         matches = self._by_meaning.get(meaning(text))
-        if matches is None:  # the level of a pandas period may be its own text
+        if matches is None:
+            if text == "nan" and not self.literal:  # as astype(str) writes NaN
+                return MISSING
+            # The level of a pandas period, or of bytes, may be the object's own text.
             return self._codes.get(str(value), OTHER)
         if self.literal and isinstance(value, str) and self.holds != "numbers":
             matches = [level for level in matches if level.strip() == text.strip()]
@@ -133,10 +141,12 @@ class Category(Encoding):
 
     @cached_property
     def _by_float32(self) -> dict[float, int]:
-        rounded = list(map(round_to_float32, self.levels))
-        counts = Counter(rounded)
+        groups: dict[float, list[Any]] = defaultdict(list)
+        for number, levels in self._by_meaning.items():
+            if isinstance(number, int | float):
+                groups[round_to_float32(number)] += levels
         return {
-            x: code for code, x in enumerate(rounded, FIRST_LEVEL) if counts[x] == 1
+            x: self._codes[found[0]] for x, found in groups.items() if len(found) == 1
         }
 
     @cached_property
@@ -186,6 +196,8 @@ def as_level(value: Any) -> int | float | str | None:
     """
     if isinstance(value, str):
         return str.__str__(value) if value.strip() else None
+    if isinstance(value, bytes):
+        return as_level(value.decode(errors="backslashreplace"))
     if is_missing(value):
         return None
     kind = kind_of_type(value)

@@ -132,6 +132,8 @@ def open_table(X: Any, names: np.ndarray | None = None) -> Table:
 
     Rows that are dicts are read by ``names``, or else by the keys that they have.
     """
+    if getattr(X, "ndim", None) == 1 and isinstance(next(iter(X), None), Mapping):
+        X = list(X)  # an array or a pandas series of dicts
     if isinstance(X, np.ndarray) or issparse(X):
         check_shape(X.shape)
         return _open_array(X if issparse(X) else as_array(X), X.dtype.kind == "O")

@@ -1,6 +1,7 @@
 """The inputs of the ONNX graph, and their encoding as ``Schema.encode`` does it."""
 
 from collections.abc import Collection
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from .._graph import Graph, Port
 from .._method.committee import Committee
 from .._table import FIRST_LEVEL, MISSING, OTHER, Encoding, Schema
-from .._table.cells import EXACT_INTEGERS
+from .._table.cells import EXACT_INTEGERS, meaning
 from .._table.levels import Category, round_to_float32
 from .._table.names import column_title
 
@@ -77,9 +78,7 @@ def encode_columns(graph: Graph, schema: Schema, ports: list[Port], unit: str) -
     for column, port in enumerate(ports):
         rule, kind = schema.describe(column), np.dtype(port.dtype).kind
         if isinstance(rule, Category) and kind == "O":
-            spellings = {level.strip() for level in rule.levels}.union(rule.levels)
-            codes = dict.fromkeys(_MISSING_TEXT, MISSING)
-            codes |= {text: rule.code(text) for text in sorted(spellings)}
+            codes = dict.fromkeys(_MISSING_TEXT, MISSING) | _codes_of_texts(rule)
             encoded = _from_codes(
                 graph, rule, _look_up(graph, port.name, codes, object)
             )
@@ -90,6 +89,17 @@ def encode_columns(graph: Graph, schema: Schema, ports: list[Port], unit: str) -
             encoded = _encode_integers(graph, rule, port, TICKS_PER_SECOND[unit])
         columns.append(graph("Unsqueeze", encoded, [1]))
     return graph("Concat", *columns, axis=1)
+
+
+def _codes_of_texts(rule: Category) -> dict[str, int]:
+    """List the levels, also as ``str`` writes the booleans and dates that they were."""
+    spellings = {*rule.levels, *(level.strip() for level in rule.levels)}
+    codes = {text: rule.code(text) for text in sorted(spellings)}
+    printed = ["True", "False"]
+    for level in rule.levels:
+        if isinstance(moment := meaning(level), datetime):
+            printed.append(str(moment))
+    return codes | {t: rule.code(t) for t in printed if rule.code(t) != OTHER}
 
 
 def _is_text(rule: Encoding) -> bool:

@@ -46,6 +46,8 @@ FORMS = [
     *forms(MINUTES, "{m}/{d}/%Y {h}:%M %p", "{m}/{d}/%y, {h}:%M:%S\u202f%p"),
     *forms(MINUTES, "%d.%m.%Y, %H:%M", "%a %b %d %H:%M:%S %Y", "%Y%m%dT%H%M%S"),
     *forms(MINUTES, "%B {d}, %Y at {h}:%M%p", "{h}:%M %p %m-%d-%Y", "%d%b%Y:%H:%M:%S"),
+    *forms(MINUTES, "{m}/{d}/%y {h}:%M%p", "%d.%m.%y {h}:%M%p", "%Y%m%d %H:%M"),
+    *forms(MONTHS, "%b/%y"),
     *forms(ZONED, "%Y-%m-%dT%H:%M:%S%z", "%a, %d %b %Y %H:%M:%S %z"),
     *forms(ZONED, "%a %b %d %Y %H:%M:%S GMT%z (Central European Time)"),
     *forms(ZONED.tz_convert("UTC"), "%Y/%m/%d %H:%M UTC", "%d %b %Y %H:%M GMT"),
@@ -62,6 +64,20 @@ def test_written_dates_are_read_as_the_dates(dates, form):
         assert_array_equal(schema.encode(X), expected)
     alone = [schema.encode([{"when": text}])[0] for text in texts]
     assert_array_equal(alone, expected)
+
+
+@pytest.mark.parametrize("form", ["%YQ%q", "%Y-Q%q", "Q%q %Y", "Q%q/%Y"])
+def test_a_quarter_is_its_first_day(form):
+    quarters = pd.period_range("2019Q3", periods=9, freq="Q")
+    schema, matrix = read_table(frame(quarters.strftime(form)))
+    assert_array_equal(matrix, read_table(frame(quarters.to_timestamp()))[1])
+    assert_array_equal(schema.encode(frame(quarters)), matrix)
+
+
+def test_whole_days_as_pandas_writes_them_are_read_in_a_column_of_durations():
+    spans = pd.to_timedelta([-1, 0, 1, 30], "D")
+    schema, matrix = read_table(frame(spans))
+    assert_array_equal(schema.encode(frame(spans.astype(str))), matrix)
 
 
 def test_forms_may_be_mixed_within_a_column():
@@ -181,6 +197,9 @@ NOT_DATES = {
     "parts": grid("MAR-{}", range(1000, 1030)),
     "digits": write(DAYS, "%Y%m%d"),
     "streets": grid("{} May Street", range(1, 40)),
+    "terms": ["30 days", "60 days"],
+    "chips": grid("Q{}-{}", [1, 2], [6600, 9550]),
+    "quarters of no year": ["Q1", "Q2"],
     "places": ["1st", "2nd", "3rd"],
 }
 
@@ -195,6 +214,8 @@ def test_other_text_stays_categories(name):
     "texts",
     [
         write(MINUTES, "%Y-%m-%d %H:%M CST"),
+        write(MINUTES, "%Y:%m:%d %H:%M:%S"),
+        write(MINUTES, "%d-%b-%y %I.%M.%S %p"),
         grid("{}. {} 2024", range(1, 20), ["März", "April", "Mai"]),
     ],
 )

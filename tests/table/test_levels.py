@@ -163,3 +163,43 @@ def test_arrow_dictionaries_may_differ_by_chunk_and_hold_nulls():
     assert_array_equal(matrix[:, 0], [3, 2, 0, 3, 4])
     nulls = pa.array(["x", None, "y"]).dictionary_encode(null_encoding="encode")
     assert_array_equal(read_table(pa.table({"a": nulls}))[1][:, 0], [2, 0, 3])
+
+
+@pytest.mark.parametrize(
+    ("fitted", "asked"),
+    [
+        (["0.1", "0.123456789", "none"], np.float32([0.1, 0.123456789])),
+        (["1,000", "12 500.5", "none"], [1000, 12500.5]),
+        (["1000", "-3", "none"], ["1,000", "\u22123"]),
+        ([b"Oslo", "Tromsø".encode()], ["Oslo", "Tromsø"]),
+        (["Oslo", "Tromsø"], [b"Oslo", "Tromsø".encode()]),
+        (["Oslo", "Lima"], ["\u200eOslo", "Lima\u2060"]),
+        (["Oslo", None], ["Oslo", "nan"]),
+        (
+            pd.to_datetime(["2024-01-13 00:00", "2024-02-14 10:30"]),
+            ["2024-01-13T00:00:00.000", "2024-02-14 10:30:00"],
+        ),
+        (
+            ["2024-01-13 00:00:00", "2024-02-14 10:30:00"],
+            pd.to_datetime(["2024-01-13 00:00", "2024-02-14 10:30"]),
+        ),
+        (
+            pd.date_range("2024-01-13", periods=2, tz="Asia/Tokyo"),
+            ["2024-01-13 00:00:00+09:00", "2024-01-13T15:00:00Z"],
+        ),
+    ],
+)
+def test_a_level_is_found_after_an_export_has_rewritten_it(fitted, asked):
+    schema, expected = read_table(pd.DataFrame({"c": fitted}), ["c"])
+    X = pd.DataFrame({"c": asked})
+    for table in (X, pl.from_pandas(X), X.to_dict("records")):
+        assert_array_equal(schema.encode(table), expected[:2])
+        assert_array_equal(schema.encode(table[1:]), expected[1:2])
+
+
+def test_dicts_are_read_by_name_from_an_array_or_a_series():
+    rows = [{"a": 1, "b": "x"}, {"b": "y", "a": 2}]
+    schema, expected = read_table(rows)
+    for X in (np.array(rows), pd.Series(rows, index=[5, 3])):
+        assert_array_equal(schema.encode(X), expected)
+        assert_array_equal(read_table(X)[1], expected)

@@ -76,3 +76,15 @@ def test_dates_that_were_text_are_passed_as_times(make, form, doc):
     )
     _, probabilities = start(model).run(None, {"day": ticks})
     assert_allclose(probabilities, model.predict_proba(X), rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [list(pd.date_range("2024", periods=4, freq="12h")), [True, False, "a", "b"]],
+)
+def test_levels_that_were_objects_may_be_passed_as_they_print(make, levels):
+    cells = np.array(levels, dtype=object)[DRAWS[0]]
+    X = pd.DataFrame({"c": cells})
+    model = make(categorical_features=["c"]).fit(X, DRAWS[0] % 2)
+    _, probabilities = start(model).run(None, {"c": cells})
+    assert_allclose(probabilities, model.predict_proba(X), rtol=0, atol=1e-12)
