@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._method.calibration import calibrate
 from .._method.model import Model
 from .._saving import SavedEstimator
+from .._table import check_rows
 
 
 class BaseClassifier(ClassifierMixin, SavedEstimator):
@@ -83,6 +84,26 @@ class BaseClassifier(ClassifierMixin, SavedEstimator):
         """
         model = self._fitted_model()
         return model.classes[self._shares(model, X).argmax(axis=1)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy of :meth:`predict`.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            Rows with the columns seen in ``fit``.
+        y : array-like of shape (n_rows,)
+            Their labels.
+        sample_weight : array-like of shape (n_rows,), default=None
+            What each row counts.
+
+        Returns
+        -------
+        float
+            The weighted share of the rows that are predicted right.
+        """
+        check_rows(X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
 
     @property
     def feature_importances_(self) -> np.ndarray:

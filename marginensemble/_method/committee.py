@@ -159,7 +159,8 @@ class Committee:
     def importances(self) -> np.ndarray:
         """Return the blocks' mean importances. AttributeError if one has none."""
         parts = [weight * block.importances() for block, weight, _ in self._parts()]
-        return np.sum(parts, axis=0)
+        total = np.sum(parts, axis=0)
+        return total / (total.sum() or 1.0)  # A block that never splits adds nothing.
 
     def thresholds(self, column: int) -> np.ndarray:
         """Return the encoded values that the members compare a column with."""

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._formulas.domain import Floats, Integers, Mask
 from .._formulas.margins import vote_margins
-from .._table import Matrix, label_indices
+from .._table import Matrix, check_rows, label_indices
 from .._table.limits import check_length
 from .committee import Committee
 
@@ -59,6 +59,7 @@ class Ensemble(ABC):
 
     def encode_labelled(self, X: Any, y: ArrayLike) -> tuple[Matrix, Integers]:
         """Return the members' matrix and the index of each row's class."""
+        check_rows(X, y=y)
         matrix, labels = self.encode(X), label_indices(y, self.classes)
         check_length("y", len(labels), matrix.shape[0])
         return matrix, labels

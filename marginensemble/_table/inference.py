@@ -6,6 +6,7 @@ its order and most of its values without anyone noticing.
 
 import re
 import warnings
+from collections.abc import Sequence
 from itertools import chain, compress
 from typing import Any
 
@@ -82,14 +83,10 @@ def learn_column(
             kind = _infer_kind(present, sum(counts[:-1]), typed, title)
         if kind == "category":
             rule, codes = Category.learn(values, counts)
-            if inferred and (twins := find_twins(rule.levels, tidy)):
-                warnings.warn(
-                    f"{title} has the levels {twins}, which differ only in spaces or "
-                    "Unicode form. If they are one level, spell it one way; if not, "
-                    "list the column in categorical_features.",
-                    UserWarning,
-                    stacklevel=2,
-                )
+            if not declared:
+                _warn_of_free_text(values, counts, title)
+            if inferred:
+                _warn_of_twins(rule.levels, title)
             return rule, np.array(codes, dtype=np.float64)[index]
         if kind in TIME_KINDS.values():
             return Time.learn(kind, column, np.array(counts[:-1]) > 0)
@@ -118,14 +115,7 @@ def _infer_kind(values: list[Any], n_rows: int, typed: bool, title: str) -> str:
     hardly_repeats = len(values) > 5 and 2 * len(values) > n_rows
     if hardly_repeats or len(values) > FEW_LEVELS:
         _check_numbers([str(value).strip() for value in values])
-        texts = [str(value).strip() for value in sample]
-        _check_times(texts, kinds, title)
-        if hardly_repeats and 2 * sum(map(_is_sentence, texts)) > len(texts):
-            _warn(
-                f"{title} holds free text, such as {texts[0][:60]!r}, which as "
-                "categories says next to nothing. Turn it into features first, for "
-                "example with TfidfVectorizer in a ColumnTransformer, or drop it."
-            )
+        _check_times([str(value).strip() for value in sample], kinds, title)
     return "category"
 
 
@@ -186,9 +176,34 @@ def _is_season(text: str) -> bool:
     return match is not None and (int(match[1]) + 1) % 100 == int(match[2])
 
 
+def _warn_of_twins(levels: Sequence[Any], title: str) -> None:
+    if twins := find_twins(levels, tidy):
+        _warn(
+            f"{title} has the levels {twins}, which differ only in spaces or Unicode "
+            "form. If they are one level, spell it one way."
+        )
+
+
+def _warn_of_free_text(values: list[Any], counts: list[int], title: str) -> None:
+    """Speak up if many of a column's values are sentences that occur only once."""
+    single = [value for value, count in zip(values, counts, strict=False) if count == 1]
+    if len(single) <= 5 or 3 * len(single) <= np.count_nonzero(counts):
+        return
+    texts = [str(value).strip() for value in single[:: 1 + len(single) // _SAMPLE]]
+    sentences = list(filter(_is_sentence, texts))
+    if 2 * len(sentences) > len(texts):
+        _warn(
+            f"{title} holds free text, such as {sentences[0][:60]!r}, which as "
+            "categories says next to nothing. Turn it into features first, for "
+            "example with TfidfVectorizer in a ColumnTransformer, or drop it."
+        )
+
+
 def _is_sentence(text: str) -> bool:
+    """Tell sentences from names and addresses, most of whose words have capitals."""
     words = text.split()
-    return len(words) > 7 or sum(map(str.islower, words)) > 2 or "\u3002" in text
+    evidence = sum(map(str.islower, words)) + text.endswith((".", "!", "?"))
+    return len(words) > 7 or evidence > 2 or "\u3002" in text
 
 
 def _few_strays(n_values: int) -> int:
@@ -259,4 +274,5 @@ def _check_numbers(texts: list[str]) -> None:
 
 
 def _warn(message: str) -> None:
-    warnings.warn(f"{message} {KEEP_AS_CATEGORIES}", UserWarning, stacklevel=3)
+    remedy = "To keep it as it is, list the column in categorical_features."
+    warnings.warn(f"{message} {remedy}", UserWarning, stacklevel=3)

@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 
 from .._fitted import is_supported, read
 from .._formulas.domain import Floats, Integers, as_delta, as_integers, refuse
-from .._table import read_labels
+from .._table import check_rows, read_labels
 from .._table.limits import check_length
 
 
@@ -73,6 +73,7 @@ def holdout_bound(estimator: Any, X: Any, y: ArrayLike, delta: float = 0.05) -> 
     delta = float(as_delta(delta))
     if not is_classifier(estimator):
         raise TypeError(f"Expected a classifier; got {type(estimator).__name__}.")
+    check_rows(X, y=y)
     predicted = estimator.predict(X)
     n_errors = _count_errors(np.asarray(predicted), y, estimator.classes_)
     if evidence := _evidence_of_use(estimator, X, y):

@@ -213,3 +213,10 @@ def test_apply_gives_the_leaves_that_a_walk_down_each_tree_reaches():
     assert leaves.min() >= 0
     assert np.ptp(leaves, axis=0).min() > 5
     assert np.ptp(leaves - np.transpose(expected), axis=0).max() == 0
+
+
+def test_importances_sum_to_one_although_a_warm_start_added_only_leaves():
+    model = forest(4, warm_start=True).fit(X, y)
+    before = model.feature_importances_
+    model.set_params(n_estimators=8).fit(X[y == 1], y[y == 1])
+    assert_allclose(model.feature_importances_, before)

@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.class_weight import compute_class_weight
 
+from marginensemble import bounds, margins, prune
 from marginensemble._table import (
     check_rows,
     label_indices,
@@ -216,3 +217,20 @@ def test_indices_that_agree_or_are_unrelated_get_no_warning():
     check_rows(X8[::-1], y=y[::-1])
     check_rows(X8.set_axis(range(3, 11)), y=y)
     check_rows(X8.set_axis(list("abcdefgh")), y=y, groups=y.to_numpy())
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda model, X, y: model.score(X, y),
+        lambda model, X, y: prune(model, X, y, 3),
+        margins.ensemble_margins,
+        bounds.holdout_bound,
+    ],
+)
+def test_rows_out_of_step_get_a_warning_after_fit_too(make, use):
+    X = pd.DataFrame({"x": np.arange(40)})
+    y = X["x"] // 20
+    model = make().fit(X, y)
+    with pytest.warns(UserWarning, match="same pandas index in different orders"):
+        use(model, X + 0.5, y[::-1])

@@ -178,3 +178,15 @@ def test_a_file_read_with_the_wrong_separator_gets_a_warning(reader):
     text = frame(AMOUNTS).assign(city="Oslo").to_csv(sep=";", index=False)
     with pytest.warns(UserWarning, match="check its separator"):
         read_table(reader(io.BytesIO(text.encode())))
+
+
+REVIEWS = [f"Parcel {i} came late!" for i in range(40)]
+
+
+@pytest.mark.parametrize(
+    "cells", [REVIEWS, pd.Categorical(REVIEWS), [*REVIEWS, *["ok"] * 200]]
+)
+def test_short_sentences_get_a_warning_also_among_stock_answers(cells):
+    X = pd.DataFrame({"review": cells, "x": np.arange(len(cells))})
+    with pytest.warns(UserWarning, match="'review' of X holds free text"):
+        read_table(X)
