@@ -134,7 +134,7 @@ class BaseMarginBagging(BaseClassifier, ABC):
         n_each = self._pilot_members(len(spaces), sample)
         check_pilot_size(len(spaces), n_each, size)
         each_space = np.repeat(np.arange(len(spaces)), n_each)
-        baggings = self._baggings(spaces, len(rows), len(sample))
+        baggings = self._pilot_baggings(spaces, len(rows), len(sample))
         plan = plan_members(sample, each_space, baggings, pilot_rng)
         grower = self._make_grower(sample, spaces, pilot_rng)
         votes, labels = run_pilot(grower, plan, Workers(self.n_jobs, self.verbose))
@@ -224,6 +224,12 @@ class BaseMarginBagging(BaseClassifier, ABC):
     def _pilot_members(self, n_spaces: int, sample: Rows) -> int:
         """Return how many members the pilot grows in each space."""
         return self.n_pilot_estimators
+
+    def _pilot_baggings(
+        self, spaces: list[Space], n_rows: int, n_used: int
+    ) -> list[Bagging]:
+        """Return `_baggings` for the pilot, whose sample has `n_used` rows."""
+        return self._baggings(spaces, n_rows, n_used)
 
     def _baggings(self, spaces: list[Space], n_rows: int, n_used: int) -> list[Bagging]:
         """Return how each space draws its bags from `n_used` of the `n_rows` rows."""

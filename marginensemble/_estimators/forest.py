@@ -7,7 +7,7 @@ import numpy as np
 from .._members.block import Grower
 from .._members.forest import ForestGrower
 from .._members.rows import Rows
-from .._method.bags import BOOTSTRAP, SUBSAMPLE
+from .._method.bags import SUBSAMPLE, Bagging
 from .._method.spaces import Learner, Space
 from .._trees.styles import STYLES, Settings
 from ..weights import Constraint
@@ -18,10 +18,14 @@ from .parameters import (
     Rule,
     fraction,
     integer,
+    is_real,
     list_of,
     one_of,
+    real,
 )
 from .random_forest import BaseForest
+
+_TREND = Rule(lambda value: is_real(value) and value in (-1, 0, 1), "-1, 0 or 1")
 
 
 class MarginForestClassifier(BaseForest):
@@ -46,11 +50,25 @@ class MarginForestClassifier(BaseForest):
     min_samples_split : int or float, default=2
         The fewest distinct rows, or fraction of all rows, in a node that is split.
     min_samples_leaf : int or float, default=None
-        The same for a leaf. None is 5 in the coarse style and 1 in the others.
+        The same for a leaf. None is 1, and lets the coarse style leave nodes of under
+        30 rows unsplit.
+    min_weight_fraction_leaf : float, default=0.0
+        The least share of the weight of a tree's bag in each of its leaves.
     max_features : {"sqrt", "log2"}, int, float or None, default="style"
         The columns of its subspace that a split considers; at most 16 of them
         enter an oblique direction. None is all, and "style" leaves each style its
         own number.
+    max_leaf_nodes : int, default=None
+        The most leaves of a tree, whose splits are then made best first.
+    min_impurity_decrease : float, default=0.0
+        The least fall in impurity, times the node's share of the weight of the bag,
+        for which a node is split.
+    ccp_alpha : float, default=0.0
+        The cost of a leaf in minimal cost-complexity pruning. 0 prunes nothing.
+    monotonic_cst : array-like of int of shape (n_features,), default=None
+        For two classes: 1 if the second one's probability may only rise with a
+        column, -1 if it may only fall, and 0 if it is free. Constrained columns
+        cannot be categories, and stay out of oblique directions.
     n_subspaces : int, default=15
         The most candidate spaces. There are fewer if X has too few columns for
         that many distinct subspaces.
@@ -69,20 +87,21 @@ class MarginForestClassifier(BaseForest):
     calibrate : bool, default=True
         Whether ``predict_proba`` rescales those shares by ``temperature_``. It
         never changes ``predict``.
-    n_pilot_estimators : int, default=4
-        The members bagged in each space to estimate its margins.
+    n_pilot_estimators : int, default=6
+        The members bagged in each space to estimate its margins. Unless
+        `max_samples` is set, each gets half of the pilot's rows.
     max_pilot_samples : int, "auto" or None, default="auto"
         The most rows that the pilot and the linear programs use, drawn by their
         weights. Rare classes get more than their share. "auto" is a quarter of the
         rows, within 1,000 to 10,000, and None is all rows.
     gammas : list of float, default=None
-        The target margins to solve the program for. None is 0.5 and 0.7.
+        The target margins to solve the program for. None is 0.6 alone.
     bootstrap : bool, default=True
         Whether each tree gets a bag of the rows. If not, only the pilot uses bags,
         there are no out-of-bag results, and the temperature is 1.
     max_samples : int or float, default=None
         The rows drawn, with replacement, for each bag, as a number or a fraction.
-        None is a bootstrap in the coarse style, and 80% of the rows in the others.
+        None is 80% of the rows, without replacement.
     oob_score : "auto", bool or callable, default="auto"
         Whether to keep the out-of-bag attributes; "auto" does whenever there are
         bags. A callable ``metric(y_true, y_pred)`` is given the class indices of the
@@ -173,11 +192,16 @@ class MarginForestClassifier(BaseForest):
         | integer(1)
         | fraction()
         | NONE,
+        "min_weight_fraction_leaf": real(0, 0.5),
+        "max_leaf_nodes": integer(2) | NONE,
+        "min_impurity_decrease": real(0),
+        "ccp_alpha": real(0),
+        "monotonic_cst": list_of(_TREND) | NONE,
         "bootstrap": BOOLEAN,
         "oob_score": one_of("auto") | BOOLEAN | Rule(callable, "a callable"),
         "warm_start": BOOLEAN,
     }
-    _default_gammas = (0.5, 0.7)
+    _default_gammas = (0.6,)
     _shared_learning = ("its trees search columns ranked and scaled on all rows",)
 
     def __init__(
@@ -189,14 +213,19 @@ class MarginForestClassifier(BaseForest):
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float | None = None,
+        min_weight_fraction_leaf: float = 0.0,
         max_features: str | float | None = "style",
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        ccp_alpha: float = 0.0,
+        monotonic_cst: Any = None,
         n_subspaces: int = 15,
         subspace_size: float = 2 / 3,
         subspaces: Any = None,
         include_full_space: bool = True,
         voting: str = "soft",
         calibrate: bool = True,
-        n_pilot_estimators: int = 4,
+        n_pilot_estimators: int = 6,
         max_pilot_samples: int | str | None = "auto",
         gammas: Any = None,
         bootstrap: bool = True,
@@ -215,7 +244,12 @@ class MarginForestClassifier(BaseForest):
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_features = max_features
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
+        self.ccp_alpha = ccp_alpha
+        self.monotonic_cst = monotonic_cst
         self.n_subspaces = n_subspaces
         self.subspace_size = subspace_size
         self.subspaces = subspaces
@@ -240,8 +274,15 @@ class MarginForestClassifier(BaseForest):
         return [self._learner(name) for name in dict.fromkeys(names)]
 
     def _learner(self, style: str) -> Learner:
-        recipe = STYLES[style]
-        return Learner(style, BOOTSTRAP if recipe.bootstrap else SUBSAMPLE, recipe)
+        return Learner(style, SUBSAMPLE, STYLES[style])
+
+    def _pilot_baggings(
+        self, spaces: list[Space], n_rows: int, n_used: int
+    ) -> list[Bagging]:
+        if self.max_samples is not None:
+            return self._baggings(spaces, n_rows, n_used)
+        # Trees on half of the rows grow sooner, and leave more rows to vote on.
+        return [Bagging(0.5, replace=False)] * len(spaces)
 
     def _coverage(self, holds: np.ndarray) -> Constraint:
         return Constraint(holds.all(axis=0, keepdims=True), 2 / 3)
@@ -250,6 +291,34 @@ class MarginForestClassifier(BaseForest):
         self, rows: Rows, spaces: list[Space], rng: np.random.Generator
     ) -> Grower:
         settings = Settings(*(getattr(self, name) for name in Settings._fields))
+        trends = _read_trends(self.monotonic_cst, rows)
+        settings = settings._replace(monotonic_cst=trends)
         subspaces = [space.columns for space in spaces]
         styles = [space.learner.recipe for space in spaces]
         return ForestGrower(rows, subspaces, styles, settings, rng, self.n_jobs)
+
+
+def _read_trends(monotonic_cst: Any, rows: Rows) -> np.ndarray | None:
+    """Check the monotonic constraints against the table."""
+    if monotonic_cst is None:
+        return None
+    trends, n_features = np.array(monotonic_cst, np.int8), rows.X.shape[1]
+    if rows.n_classes > 2:
+        raise ValueError(
+            "Monotonicity constraints are not supported with multiclass "
+            f"classification, and y has {rows.n_classes} classes. Set "
+            "monotonic_cst=None, or fit one class against the rest."
+        )
+    if len(trends) != n_features:
+        raise ValueError(
+            f"monotonic_cst has shape {len(trends)} but the input data X has "
+            f"{n_features} features. Give -1, 0 or 1 for each column."
+        )
+    unordered = np.flatnonzero((trends != 0) & (rows.n_levels > 0))
+    if len(unordered):
+        raise ValueError(
+            f"monotonic_cst constrains the columns {unordered.tolist()}, which are "
+            "categories and have no order. Give them 0, or make them numbers or "
+            "ordered categories."
+        )
+    return trends if trends.any() else None

@@ -73,6 +73,11 @@ def fraction(most: float = 1.0) -> Rule:
     )
 
 
+def real(least: float, most: float = np.inf) -> Rule:
+    span = f"from {least} to {most}" if most < np.inf else f"of at least {least}"
+    return Rule(lambda v: is_real(v) and least <= v <= most, f"a number {span}")
+
+
 def one_of(*options: str) -> Rule:
     wording = "one of " + ", ".join(map(repr, options))
     return Rule(lambda v: isinstance(v, str) and v in options, wording)

@@ -1,11 +1,13 @@
 """Growing the forest's own trees."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from .._trees.codes import sort_by_class
 from .._trees.layout import N_FOLDS, join
+from .._trees.pruning import prune_trees
 from .._trees.styles import Settings, Style, tree_rules
 from .rows import Rows
 from .trees import Trees
@@ -27,13 +29,18 @@ class ForestGrower:
 
         folds, everyone = rows.folds(N_FOLDS, rng), np.arange(len(rows))
         self.n_classes = rows.n_classes
-        self.columns = rank_columns(rows.X, rows.n_levels, folds, n_jobs)
+        self.pruning, trends = settings.pruning(), settings.monotonic_cst
+        self.columns = rank_columns(rows.X, rows.n_levels, folds, n_jobs, trends)
         weights = rows.member_weights()
         self.labelled = sort_by_class(everyone, rows.y, rows.n_classes, weights)
         self.spaces = [
             (self.columns.slots(own), tree_rules(style, len(own), len(rows), settings))
             for own, style in zip(subspaces, styles, strict=True)
         ]
+        self.idle: list[Any] = []  # TreeGrowers that no thread is using
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"idle": []}
 
     def __sizeof__(self) -> int:
         """Tell dask that this is large, so that it sends it to each worker once."""
@@ -44,9 +51,15 @@ class ForestGrower:
         """Grow tree ``i`` in ``spaces[i]`` on the rows counted in ``counts[i]``."""
         from .._trees.grower import TreeGrower
 
-        grower = TreeGrower(self.columns, self.n_classes)
+        # Fresh scratch for each batch would cost more page faults than small trees do.
+        try:
+            grower = self.idle.pop()
+        except IndexError:
+            grower = TreeGrower(self.columns, self.n_classes)
         trees = grower.grow_bagged(self.labelled, self.spaces, spaces, counts, seeds)
-        return Trees(join([trees]), self.n_classes)
+        trees = join([prune_trees(trees, self.pruning, self.n_classes)])
+        self.idle.append(grower)
+        return Trees(trees, self.n_classes)
 
     def join(self, batches: Iterable[Trees]) -> Trees:
         """Put batches of trees into one block, as they arrive."""

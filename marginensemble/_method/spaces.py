@@ -63,9 +63,12 @@ def draw_spaces(
 
 
 def column_coverage(spaces: list[Space]) -> np.ndarray:
-    """Return, for each column of the widest space, a mask of the spaces with it."""
+    """Return, for each column of the full space, a mask of the drawn ones with it."""
     columns = max((space.columns for space in spaces), key=len)
-    return np.column_stack([np.isin(columns, space.columns) for space in spaces])
+    holds = np.zeros((len(columns), len(spaces)), dtype=bool)
+    for place, space in enumerate(spaces):
+        holds[np.searchsorted(columns, space.columns), place] = True
+    return holds
 
 
 def _width(subspace_size: float, n_usable: int, n_features: int) -> int:

@@ -27,14 +27,12 @@ def make_coder(
     cells: np.ndarray, n_levels: np.ndarray, slots: np.ndarray, n_classes: int
 ) -> "Coder":
     """Make room to learn the codes of the categorical columns that have these slots."""
-    from .kernels.codes import CODED, Coder
+    from .kernels.codes import Coder
 
-    columns, level_start = np.empty(len(n_levels), CODED), starts(n_levels)
-    columns["place"], columns["slot"] = np.arange(len(n_levels)), slots
-    columns["start"], columns["stop"] = level_start[:-1], level_start[1:]
+    level_start, slots = starts(n_levels), slots.astype(np.int64)
     n_cells = N_FOLDS * level_start[-1]
     sums, targets = np.empty((n_cells, 2)), np.empty(n_classes * len(n_levels))
-    return Coder(columns, cells, sums, np.zeros(n_cells, np.int16), targets)
+    return Coder(level_start, slots, cells, sums, np.zeros(n_cells, np.int16), targets)
 
 
 def sort_by_class(
@@ -80,4 +78,4 @@ def category_codes(
         np.array([seed], np.uint64),
         codes,
     )
-    return coder.cell_codes[cells], np.split(codes, coder.columns["start"][1:])
+    return coder.cell_codes[cells], np.split(codes, coder.level_start[1:-1])

@@ -34,9 +34,9 @@ class Columns(NamedTuple):
     scale: np.ndarray
 
     def slots(self, subspace: np.ndarray) -> np.ndarray:
-        """Return the ascending slots of some columns."""
+        """Return the ascending slots of some distinct columns."""
         slots = self.slot_of[subspace]
-        return np.unique(slots[slots >= 0])
+        return np.sort(slots[slots >= 0])
 
 
 def rank_columns(

@@ -4,7 +4,7 @@ A forest calls `TreeGrower.grow_bagged`. A booster works a tree at a time::
 
     columns = rank_columns(X, n_levels, folds)   # once; threads may share it
     grower = TreeGrower(columns, n_classes=2)    # one for each thread
-    rules = Rules(n_tries=16, n_terms=8, n_pivots=4, min_leaf=8, max_depth=6)
+    rules = Rules(n_tries=16, n_terms=8, n_cuts=8, min_leaf=8, max_depth=6)
 
     grower.recode(train, residuals, seed)        # first, and then now and again
     tree = grower.grow(rows, labels, rules, seed, weights)
@@ -22,9 +22,10 @@ import numpy as np
 
 from .codes import make_coder, sort_by_class
 from .columns import Columns
+from .kernels.children import PENDING
 from .kernels.codes import code_by_target, write_codes
 from .kernels.descend import WAITING, find_leaves
-from .kernels.grow import PENDING, Batch, Growth, grow_trees
+from .kernels.grow import Batch, Growth, grow_trees
 from .kernels.lanes import WIDTH, aligned
 from .kernels.nodes import RUN, SAMPLED_CLASS, Labelled, Node, Sample
 from .kernels.screen import Scratch
@@ -57,7 +58,7 @@ class TreeGrower:
         self.codes = np.zeros((1, columns.level_start[-1]), np.int16)
         self.all_slots = columns.slot_of[columns.slot_of >= 0]
         self.all_slots.sort()
-        self.growth = _growth(columns, n_classes, self.coder.columns)
+        self.growth = _growth(columns, n_classes)
         self.scratch = _scratch(columns, n_classes)
         self.room = _room(columns, 1, 1, 1)
 
@@ -100,7 +101,7 @@ class TreeGrower:
         each of `rows`, as `weights` has if it is given. Those rows get cross-fitted
         codes, and all others the codes that new rows will get.
         """
-        if not len(self.coder.columns):
+        if not len(self.coder.slots):
             return
         rows = self._check_rows(rows)
         targets = targets - np.average(targets, weights=weights)
@@ -135,7 +136,11 @@ class TreeGrower:
         rows = self._check_rows(rows)
         by_row = self._by_row(rows, weights)
         labelled = sort_by_class(rows, labels, self.n_classes, by_row)
-        slots = self.all_slots if subspace is None else self.columns.slots(subspace)
+        slots = (
+            self.all_slots
+            if subspace is None
+            else self.columns.slots(np.unique(subspace))
+        )
         batch = Batch(
             spaces=np.zeros(1, np.int64),
             counts=self.growth.ones[None],
@@ -176,9 +181,10 @@ class TreeGrower:
         n_trees, room = len(batch.spaces), self.room
         n_terms = n_rows * min(max(batch.rules["n_terms"].max(), 1), WIDTH)
         is_roomy = len(room.column) > n_rows and len(room.term_column) > n_terms
-        if not is_roomy or len(room.codes) != n_trees:
-            self.room = room = _room(self.columns, n_trees, n_rows, n_terms)
-        room.codes[:] = 0
+        if not is_roomy or len(room.codes) < n_trees:
+            # Room to spare serves the next batch too, which may have one more tree.
+            self.room = room = _room(self.columns, 2 * n_trees, 2 * n_rows, 2 * n_terms)
+        room = room._replace(codes=room.codes[:n_trees])
         grow_trees(
             self.table, self.coder, labelled, batch, self.growth, self.scratch, room
         )
@@ -216,7 +222,7 @@ def _writable(part: Any) -> Any:
     return part
 
 
-def _growth(columns: Columns, n_classes: int, coded: np.ndarray) -> Growth:
+def _growth(columns: Columns, n_classes: int) -> Growth:
     n_rows, width = columns.n_rows, columns.table.width
     space = Space(
         stored=np.empty(width, np.int64),
@@ -238,7 +244,6 @@ def _growth(columns: Columns, n_classes: int, coded: np.ndarray) -> Growth:
         pending=np.empty(n_rows + 1, PENDING),
         weights=np.empty(n_rows),
         ones=np.ones(n_rows, np.int32),
-        coded=np.empty_like(coded),
         space=space,
         sample=sample,
     )
@@ -247,9 +252,9 @@ def _growth(columns: Columns, n_classes: int, coded: np.ndarray) -> Growth:
 def _scratch(columns: Columns, n_classes: int) -> Scratch:
     n_rows = columns.n_rows
     return Scratch(
-        block=aligned(n_rows * WIDTH, np.int32),
+        block=aligned((n_rows + WIDTH) * WIDTH, np.int32),
         keys=aligned(2 * WIDTH * (n_rows // WIDTH + 2), np.int32),
-        left=aligned(2 * n_classes * WIDTH, np.int32),
+        left=aligned(n_classes * WIDTH, np.int32),
         places=np.empty(n_rows, np.uint32),
         drawn=np.empty(len(columns.table.slots) + WIDTH, np.int32),
         lanes=aligned(WIDTH, np.int32),
@@ -265,6 +270,8 @@ def _room(columns: Columns, n_trees: int, n_rows: int, n_terms: int) -> TreeArra
         "children": (n_rows, 2),
         "term_column": n_terms + 1,
         "term_weight": n_terms + 1,
+        "entry_class": 2 * n_rows,  # A clipped leaf of one row has two classes.
+        "entry_weight": 2 * n_rows,
         "codes": (n_trees, columns.level_start[-1]),
     }
     dtypes = DTYPES | {"gain": np.float64}  # A gain is a small difference of sums.

@@ -52,7 +52,8 @@ def test_own_subspaces_are_used_as_given(make):
 def test_weights_move_to_the_informative_subspaces(make):
     subspaces = [[2, 3, 4], [5, 6, 7], [0, 1, 8], [9, 10], [11, 2], [3, 9]]
     model = make(subspaces=subspaces, n_estimators=61, n_pilot_estimators=12)
-    model.fit(*planted())
+    # A small gamma is met with 60% of the weight, and leaves the rest to chance.
+    model.set_params(gammas=[0.6]).fit(*planted())
     assert model.subspace_weights_[2] > 0.7
     assert model.oob_score_ > 0.85
 

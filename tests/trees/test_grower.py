@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from scipy.special import entr
 from sklearn.datasets import load_digits, make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import log_loss, roc_auc_score
@@ -13,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 from marginensemble import MarginForestClassifier
 from marginensemble._trees.layout import PROJECTION
 from marginensemble._trees.styles import STYLES
-from tests.trees.twins import leaf_of, probabilities_of
+from tests.trees.twins import impurity, leaf_of, least_impurity, probabilities_of
 
 
 def forest(**parameters):
@@ -28,28 +27,6 @@ def exact(**parameters):
 
 def bag_weights(model, n_rows):
     return [np.bincount(bag, minlength=n_rows) for bag in model.estimators_samples_]
-
-
-def impurity(y, weights, criterion):
-    shares = np.bincount(y, weights) / weights.sum()
-    return weights.sum() * (
-        entr(shares).sum() if criterion == "entropy" else 1 - shares @ shares
-    )
-
-
-def least_impurity(X, y, weights, criterion, min_leaf):
-    """Try every threshold of every column, with missing values on either side."""
-    sides = (
-        (column <= threshold) | (np.isnan(column) & missing_left)
-        for column in X.T
-        for threshold in np.unique(column)
-        for missing_left in (False, True)
-    )
-    return min(
-        sum(impurity(y[side], weights[side], criterion) for side in (left, ~left))
-        for left in sides
-        if min(left.sum(), (~left).sum()) >= min_leaf
-    )
 
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])

@@ -12,7 +12,7 @@ EXERCISE = Path(__file__).with_name("exercise_kernels.py")
 
 
 def test_each_kernel_is_compiled_once_whatever_the_input(make):
-    from marginensemble._trees.kernels import bags, codes, grow, predict
+    from marginensemble._trees.kernels import bags, codes, grow, predict, votes, walk
 
     X = np.random.default_rng(0).integers(5, size=(60, 4)).astype(float)
     y, locked = X[:, 0] > 1, X.copy()
@@ -26,18 +26,20 @@ def test_each_kernel_is_compiled_once_whatever_the_input(make):
         sparse.csr_array(X)
     )
     kernels = bags.draw_bags, codes.code_by_class, grow.grow_trees
-    used = [
-        each.dispatcher for each in (*kernels, predict.descend_block) if each.dispatcher
-    ]
+    kernels += predict.descend_block, votes.add_leaves, walk.walk_rows
+    used = [each.dispatcher for each in kernels if each.dispatcher]
     assert max(len(dispatcher.signatures) for dispatcher in used) == 1
 
 
-def test_kernels_stay_in_bounds_and_need_no_cache():
+def test_kernels_stay_in_bounds_need_no_cache_and_agree_on_any_processor():
     import numba
+
+    from tests.trees.exercise_kernels import digest
 
     # Told to use one folder, which cannot exist, numba has nowhere to cache.
     settings = {
         "NUMBA_BOUNDSCHECK": "1",
+        "NUMBA_CPU_NAME": "generic",
         "NUMBA_OPT": "1",
         "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
         "NUMBA_CACHE_DIR": str(EXERCISE / "cache"),
@@ -49,8 +51,10 @@ def test_kernels_stay_in_bounds_and_need_no_cache():
         text=True,
     )
     assert result.returncode == 0, result.stderr
+    computed, cache = result.stdout.split(maxsplit=1)
+    assert computed == digest()
     if hasattr(numba.config, "CACHE_LOCATOR_CLASSES"):  # older ones ignore the setting
-        assert result.stdout == "cache: None\n"
+        assert cache == "None\n"
 
 
 def test_importing_the_package_loads_nothing_heavy():

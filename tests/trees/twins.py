@@ -1,6 +1,7 @@
 """Slow, obvious readings of packed trees."""
 
 import numpy as np
+from scipy.special import entr
 
 from marginensemble._trees.layout import MAX_SCORE, PROJECTION
 
@@ -46,3 +47,43 @@ def probabilities_of(trees, leaf, n_classes):
         trees.entry_class[entries], trees.entry_weight[entries], n_classes
     )
     return weights / weights.sum()
+
+
+def impurity(y, weights, criterion):
+    """Return the Gini impurity or the entropy in bits, times the weight."""
+    shares = np.bincount(y, weights) / weights.sum()
+    mean = (
+        entr(shares).sum() / np.log(2)
+        if criterion == "entropy"
+        else 1 - shares @ shares
+    )
+    return weights.sum() * mean
+
+
+def least_impurity(X, y, weights, criterion, min_leaf):
+    """Try every threshold of every column, with missing values on either side."""
+    sides = (
+        (column <= threshold) | (np.isnan(column) & missing_left)
+        for column in X.T
+        for threshold in np.unique(column)
+        for missing_left in (False, True)
+    )
+    losses = (
+        sum(impurity(y[side], weights[side], criterion) for side in (left, ~left))
+        for left in sides
+        if min(left.sum(), (~left).sum()) >= min_leaf
+    )
+    return min(losses, default=None)
+
+
+def nodes_of(tree, X):
+    """Yield each node of one tree: its link, its rows, and which of them go right."""
+    pending = [(0 if len(tree.column) else ~0, np.arange(len(X)))]
+    while pending:
+        link, rows = pending.pop()
+        if link < 0:
+            yield link, rows, None
+            continue
+        right = np.array([goes_right(tree, 0, link, row) for row in X[rows]], bool)
+        yield link, rows, right
+        pending += zip(tree.children[link], (rows[~right], rows[right]), strict=True)

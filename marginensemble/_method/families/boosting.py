@@ -83,13 +83,14 @@ def _recipe(rows: Rows, n_columns: int) -> Recipe:
     depth = int(np.clip(round(log2(n_rows) / 2 - 0.2), 3, 9))
     plain = Rules(
         n_tries=min(n_columns, 48),
-        n_pivots=8,
+        n_thin_tries=32,
+        n_cuts=16,
         sample_rows=2048,
         evidence=0.0,
         min_leaf=min(n_rows // 30 + 1, 4),
         max_depth=depth,
     )
-    oblique = plain._replace(n_terms=min(n_columns, 8))
+    oblique = plain._replace(n_terms=min(n_columns, 8), min_oblique=8)
     return Recipe(
         styles=(plain, plain, oblique, oblique, oblique),
         first_depth=max(depth - 2, 3) if is_binary else depth,

@@ -18,15 +18,6 @@ from .random import uniform
 from .scores import score
 from .table import CODE_TO_KEY, Table
 
-CODED = np.dtype(
-    [
-        ("place", np.int64),  # among the categorical columns
-        ("slot", np.int64),
-        ("start", np.int64),  # its range of levels, as in TreeArrays.level_start
-        ("stop", np.int64),
-    ],
-    align=True,
-)
 _FEW_LEVELS = 18  # 16 and the two reserved codes
 _LARGE_LEVEL = 30.0  # rows
 _PRIOR_ROWS = 2.0  # rows of the bag's mean that every level starts with
@@ -39,7 +30,8 @@ class Coder(NamedTuple):
     A *cell* is ``N_FOLDS * level + fold``, with the levels of all columns end to end.
     """
 
-    columns: np.ndarray  # CODED records
+    level_start: np.ndarray  # int64 (n_columns + 1,)
+    slots: np.ndarray  # int64 (n_columns,), their places in a Table
     cells: np.ndarray  # uint32 (n_rows, n_columns)
     sums: np.ndarray  # float64 (n_cells, 2), of weighted targets and of weights
     cell_codes: np.ndarray  # int16 (n_cells,), for the bag's own rows
@@ -56,11 +48,11 @@ def code_by_class(
     state: np.ndarray,
     codes: np.ndarray,
 ) -> None:
-    """Do `learn_from_classes` for all columns, on the bag of `open_bag`."""
+    """Do `learn_from_classes` on the bag of `open_bag`."""
     own = as_buffers((coder, labelled, counts, weights, room, state, codes))
     coder, labelled, counts, weights, room, state, codes = own
-    bag, n_weights = open_bag(labelled, counts, weights, room)
-    learn_from_classes(coder, coder.columns, bag, weights[:n_weights], state, codes)
+    bag, weights = open_bag(labelled, counts, weights, room)
+    learn_from_classes(coder, bag, weights, state, codes)
 
 
 @kernel
@@ -80,31 +72,32 @@ def code_by_target(
     coder, rows, targets, weights, state, codes = own
     _clear(coder)
     for i in range(len(rows)):
-        _add_rows(coder, coder.columns, rows[i : i + 1], targets[i : i + 1], weights)
-    _average(coder, coder.columns, len(rows), state, codes)
+        for j in range(len(coder.slots)):
+            coder.targets[j] = targets[i]
+        _add_rows(coder, rows[i : i + 1], coder.targets, weights)
+    _average(coder, len(rows), state, codes)
 
 
 @kernel
 def write_codes(table: Table, coder: Coder, rows: np.ndarray) -> None:
-    """Do `write_rows` for all columns."""
+    """Do `write_rows`."""
     table, coder, rows = as_buffers((table, coder, rows))
-    write_rows(table, coder, coder.columns, rows)
+    write_rows(table, coder, rows)
 
 
 @step
 def learn_from_classes(
     coder: Coder,
-    columns: np.ndarray,
     bag: Node,
     weights: np.ndarray,
     state: np.ndarray,
     codes: np.ndarray,
 ) -> None:
-    """Fill ``codes[level]`` and ``coder.cell_codes`` for some of the coder's columns.
+    """Fill ``codes[level]`` and ``coder.cell_codes`` from the classes in a bag.
 
     In each column, the target is a random number given to each class.
     """
-    targets, n_columns = coder.targets, len(columns)
+    targets, n_columns = coder.targets, len(coder.slots)
     for j in range(n_columns):
         mean = squares = 0.0
         for c in range(len(bag.runs)):
@@ -120,9 +113,9 @@ def learn_from_classes(
     for c in range(len(bag.runs)):
         rows = bag.rows[start : start + bag.runs[c].size]
         own = targets[c * n_columns : (c + 1) * n_columns]
-        _add_rows(coder, columns, rows, own, weights)
+        _add_rows(coder, rows, own, weights)
         start += len(rows)
-    _average(coder, columns, len(bag.rows), state, codes)
+    _average(coder, len(bag.rows), state, codes)
 
 
 @step
@@ -134,47 +127,38 @@ def _clear(coder: Coder) -> None:
 @step
 def _add_rows(
     coder: Coder,
-    columns: np.ndarray,
     rows: np.ndarray,
     targets: np.ndarray,
     weights: np.ndarray,
 ) -> None:
-    """Add up rows that share `targets`: one for each of `columns`, or one for all."""
-    stride = len(targets) > 1
+    """Add up rows that share `targets`, which has one for each column."""
+    n_columns = len(coder.slots)
     for i in range(len(rows)):
-        cells = coder.cells[rows[i] * len(coder.columns) :]
+        cells = coder.cells[rows[i] * n_columns :]
         weight = weights[rows[i]] if len(weights) else 1.0
-        for j in range(len(columns)):
-            place = 2 * cells[columns[j].place]
-            target, count = coder.sums[place], coder.sums[place + 1]
-            coder.sums[place] = target + weight * targets[j * stride]
-            coder.sums[place + 1] = count + weight
+        for j in range(n_columns):
+            pair = coder.sums[2 * cells[j] :]
+            pair[0], pair[1] = pair[0] + weight * targets[j], pair[1] + weight
 
 
 @step
-def write_rows(
-    table: Table, coder: Coder, columns: np.ndarray, rows: np.ndarray
-) -> None:
-    """Put ``coder.cell_codes`` into the keys and scores of some rows and columns."""
+def write_rows(table: Table, coder: Coder, rows: np.ndarray) -> None:
+    """Put ``coder.cell_codes`` into the keys and scores of some rows."""
+    n_columns = len(coder.slots)
     for i in range(len(rows)):
-        cells = coder.cells[rows[i] * len(coder.columns) :]
-        first = rows[i] * table.width
-        for j in range(len(columns)):
-            code, cell = (
-                coder.cell_codes[cells[columns[j].place]],
-                first + columns[j].slot,
-            )
-            table.keys[cell], table.scores[cell] = code + CODE_TO_KEY, code
+        cells, first = coder.cells[rows[i] * n_columns :], rows[i] * table.width
+        keys, scores = table.keys[first:], table.scores[first:]
+        for j in range(n_columns):
+            code, slot = coder.cell_codes[cells[j]], coder.slots[j]
+            keys[slot], scores[slot] = code + CODE_TO_KEY, code
 
 
 @step
-def _average(
-    coder: Coder, columns: np.ndarray, n_rows: int, state: np.ndarray, codes: np.ndarray
-) -> None:
+def _average(coder: Coder, n_rows: int, state: np.ndarray, codes: np.ndarray) -> None:
     """Turn sums into codes with a standard deviation of about SCORE_UNIT."""
     sums = coder.sums
-    for j in range(len(columns)):
-        start, stop = columns[j].start, columns[j].stop
+    for j in range(len(coder.slots)):
+        start, stop = coder.level_start[j], coder.level_start[j + 1]
         total = squares = 0.0
         for cell in range(N_FOLDS * start, N_FOLDS * stop):
             total += sums[2 * cell + 1]

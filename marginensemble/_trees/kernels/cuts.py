@@ -52,6 +52,17 @@ def key_range(keys: np.ndarray, n_rows: int) -> tuple[int, int, bool]:
 
 
 @step
+def nearest_keys(keys: np.ndarray, n_rows: int, cut: int) -> tuple[int, int]:
+    """Return the greatest key that is at most `cut`, and the least above it."""
+    lower, upper = repeat(MISSING), repeat(LAST_KEY)
+    for i in range(0, n_rows, WIDTH):
+        some = where(lane_numbers() < n_rows - i, load(keys, i), keys[0])
+        lower = where(some <= cut, maximum(lower, some), lower)
+        upper = where(some > cut, minimum(upper, some), upper)
+    return greatest(lower), least(upper)
+
+
+@step
 def send_missing(keys: np.ndarray, n_rows: int, right: bool) -> None:
     """Make the missing keys the greatest of all, or the least."""
     key = LAST_KEY if right else MISSING
@@ -88,8 +99,11 @@ def best_cut(
         while low < high and zoom <= n_zooms:
             spacing = max((high - low) / n_cuts, 1.0)
             offset = below(state, 16) / 16
-            for first in range(0, min(n_cuts, n_rows, high - low), WIDTH):
-                if n_rows <= n_cuts < high - low:
+            at_rows = n_rows <= n_cuts and n_rows < high - low
+            for first in range(
+                0, n_rows if at_rows else min(n_cuts, high - low), WIDTH
+            ):
+                if at_rows:
                     is_row = lane_numbers() < n_rows - first
                     cuts = where(is_row, load(keys, first), LAST_KEY)
                 else:
@@ -100,7 +114,7 @@ def best_cut(
                 if least(trials) < loss:
                     loss = least(trials)
                     key = lane(cuts, first_true(trials == loss))
-            if min(n_rows, high - low) <= n_cuts or loss == NO_CUT:
+            if at_rows or high - low <= n_cuts or loss == NO_CUT:
                 break
             low, high = max(key - int(spacing), low), min(key + int(spacing) + 1, high)
             zoom += 1

@@ -4,32 +4,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..layout import PROJECTION, TreeArrays
+from ..layout import TreeArrays
 from .buffers import as_buffers
+from .children import are_allowed, make_children, node_of, push, push_children
 from .codes import Coder, learn_from_classes, write_rows
-from .cuts import key_range, send_missing
 from .impurity import NO_CUT, Judge, impurity
 from .jit import kernel, step
-from .nodes import Labelled, Node, Sample, divide, open_bag, take_sample
-from .record import record_leaf, record_split
+from .nodes import Labelled, Node, Sample, open_bag, take_sample
+from .record import clip_leaf, record_leaf, record_split
 from .screen import Scratch
-from .spaces import NOT_IN_SPACE, Space, open_space
-from .splits import find_split, read_candidate
+from .spaces import Space, open_space
+from .splits import find_split
 from .table import Table
-
-PENDING = np.dtype(
-    [
-        ("start", np.int64),  # of the node's rows, in Growth.nodes
-        ("n_rows", np.int64),
-        ("first_run", np.int64),
-        ("n_runs", np.int64),
-        ("weight", np.float64),
-        ("depth", np.int64),
-        ("link", np.int64),  # its place in the flattened `children`, or -1 for the root
-        ("low", np.float64),  # as in Judge
-        ("high", np.float64),
-    ]
-)
 
 
 class Batch(NamedTuple):
@@ -51,7 +37,6 @@ class Growth(NamedTuple):
     pending: np.ndarray  # PENDING records (n_rows + 1,)
     weights: np.ndarray  # float64 (n_rows,)
     ones: np.ndarray  # int32 (n_rows,)
-    coded: np.ndarray  # CODED records, for the categorical columns of the space
     space: Space
     sample: Sample
 
@@ -70,148 +55,71 @@ def grow_trees(
     own = as_buffers((table, coder, labelled, batch, growth, scratch, trees))
     table, coder, labelled, batch, growth, scratch, trees = own
     nodes, pending, state = growth.nodes, growth.pending, scratch.state
-    half, n_levels = len(growth.weights), len(trees.codes) // len(batch.spaces)
+    n_levels = len(trees.codes) // len(batch.spaces)
     for tree in range(len(batch.spaces)):
-        state[0], index = batch.seeds[tree], batch.spaces[tree]
-        rules = batch.rules[index]
-        slots = batch.slots[batch.slot_start[index] : batch.slot_start[index + 1]]
-        space = open_space(table, slots, rules.n_tries, growth.space, state)
-        counts = batch.counts[tree * half :]
-        bag, n_weights = open_bag(labelled, counts, growth.weights, nodes)
-        weights = growth.weights[:n_weights]
-        if batch.learns_codes and len(coder.columns):
-            coded = growth.coded[: _list_coded(coder, space, growth.coded)]
-            codes = trees.codes[tree * n_levels :]
-            learn_from_classes(coder, coded, bag, weights, state, codes)
-            write_rows(table, coder, coded, bag.rows)
+        state[0], number = batch.seeds[tree], batch.spaces[tree]
+        rules, counts = batch.rules[number], batch.counts[tree * len(growth.ones) :]
+        slots = batch.slots[batch.slot_start[number] : batch.slot_start[number + 1]]
+        space = open_space(table, slots, rules, growth.space, state)
+        bag, weights = open_bag(labelled, counts, growth.weights, nodes)
+        if batch.learns_codes and len(coder.slots):
+            learn_from_classes(
+                coder, bag, weights, state, trees.codes[tree * n_levels :]
+            )
+            write_rows(table, coder, bag.rows)
 
-        root, n_splits, n_leaves, n_pending = trees.split_start[tree], 0, 0, 1
-        least_weight = rules.min_leaf_share * bag.weight
-        _push(pending[0], bag, 0, 0, 0, -1, 0.0, 1.0)
+        root = index = trees.split_start[tree]
+        n_leaves, n_pending, least_weight = 0, 1, rules.min_leaf_share * bag.weight
+        push(pending[0], bag, 0, 0, 0, -1, (0.0, 1.0))
         while n_pending:
             n_pending -= 1
             item = pending[n_pending]
-            start, depth, link = item.start, item.depth, item.link
-            rows = nodes.rows[start : start + item.n_rows]
-            runs = nodes.runs[item.first_run : item.first_run + item.n_runs]
-            node, before = Node(rows, runs, item.weight), 0.0
-            if len(runs) > 1:
-                before = impurity(node, rules.entropy)
-                if link >= 0:
-                    trees.gain[link >> 1] -= before * node.weight / bag.weight
+            node, link = node_of(item, nodes), item.link
+            before = impurity(node, rules.entropy) if len(node.runs) > 1 else 0.0
+            weighted_impurity = before * node.weight / bag.weight
 
             # A node is searched on ever larger samples, until one gives a good split.
-            is_whole = len(runs) == 1 or len(rows) < rules.min_split
-            is_whole |= depth >= rules.max_depth or node.weight < 2 * least_weight
+            is_last = not _may_split(node, item.depth, least_weight, rules)
             is_split, quota = False, rules.sample_rows
-            while not (is_whole or is_split):
+            while not (is_last or is_split):
                 sample = take_sample(
                     node, quota, weights, growth.sample, growth.ones, state
                 )
-                is_whole, quota = len(sample.rows) == len(rows), 8 * quota
+                is_last, quota = len(sample.rows) == len(node.rows), 8 * quota
                 judge = _judge(node, sample, least_weight, item, rules)
                 split = find_split(
-                    table, space, sample, is_whole, rules, judge, scratch
+                    table, space, sample, is_last, before, rules, judge, scratch
                 )
-                slot, (loss, cut, missing_right) = split.slot, split.cut
-                evidence = (before - loss) * len(sample.rows) / before
-                if loss == NO_CUT or not (is_whole or evidence > rules.evidence):
-                    continue
-
-                keys = scratch.keys[max(split.line, 0) :]
-                if split.line < 0 or not is_whole:
-                    read_candidate(
-                        table, slot, split.direction, rows, scratch.places, keys
+                evidence = (before - split.cut.loss) * len(sample.rows)
+                if split.cut.loss < NO_CUT and (
+                    is_last or evidence > rules.evidence * before
+                ):
+                    children = make_children(
+                        table, item, split, weights, nodes, scratch
                     )
-                has_missing = slot != PROJECTION and table.slots[slot].has_missing
-                if has_missing:
-                    lowest, highest, has_missing = key_range(keys, len(rows))
-                    if cut < lowest:  # Missing values that are split off go right.
-                        cut, missing_right = highest, True
-                    send_missing(keys, len(rows), missing_right)
-                first = start + half if start < half else start - half
-                stop = first + len(rows)
-                room = Node(nodes.rows[first:stop], nodes.runs[first:stop], 0.0)
-                left, right, lower, upper = divide(node, keys, cut, weights, room)
-
-                # What held for a sample need not hold for all rows.
-                is_split = min(len(left.rows), len(right.rows)) >= rules.min_leaf
-                is_split &= min(left.weight, right.weight) >= least_weight
-                left_low = right_low = item.low
-                left_high = right_high = item.high
-                if is_split and rules.monotonic:
-                    a, b = _second_share(left), _second_share(right)
-                    trend = 0 if slot == PROJECTION else table.slots[slot].trend
-                    is_split = item.low <= min(a, b) and max(a, b) <= item.high
-                    is_split &= (b - a) * trend >= 0
-                    if trend > 0:
-                        left_high = right_low = (a + b) / 2
-                    elif trend < 0:
-                        left_low = right_high = (a + b) / 2
-                if is_split:
-                    index = root + n_splits
-                    record_split(table, split, lower, upper, trees, index)
-                    if not has_missing:  # They will follow the side with more rows.
-                        missing_right = len(right.rows) > len(left.rows)
-                    trees.missing_right[index] = missing_right
-                    trees.gain[index] = before * node.weight / bag.weight
-                    middle, run = first + len(left.rows), stop - len(right.runs)
-                    _push(
-                        item,
-                        right,
-                        middle,
-                        run,
-                        depth + 1,
-                        2 * index + 1,
-                        right_low,
-                        right_high,
-                    )
-                    item = pending[n_pending + 1]
-                    _push(
-                        item,
-                        left,
-                        first,
-                        first,
-                        depth + 1,
-                        2 * index,
-                        left_low,
-                        left_high,
-                    )
+                    is_split = are_allowed(children, item, least_weight, rules)
+                    if is_split:
+                        record_split(table, split, children, trees, index)
+                        push_children(pending[n_pending:], children, index)
 
             if link >= 0:
-                trees.children[link] = n_splits if is_split else ~n_leaves
+                trees.children[link] = index - root if is_split else ~n_leaves
+                trees.gain[link >> 1] -= weighted_impurity
             if is_split:
-                n_splits, n_pending = n_splits + 1, n_pending + 2
+                trees.gain[index] = weighted_impurity
+                index, n_pending = index + 1, n_pending + 2
             else:
                 record_leaf(node, trees, root + tree + n_leaves)
+                if rules.monotonic:
+                    clip_leaf(node, item.low, item.high, trees, root + tree + n_leaves)
                 n_leaves += 1
-        trees.split_start[tree + 1] = root + n_splits
+        trees.split_start[tree + 1] = index
 
 
 @step
-def _list_coded(coder: Coder, space: Space, coded: np.ndarray) -> int:
-    """List the categorical columns of a space, and return their number."""
-    count = 0
-    for j in range(len(coder.columns)):
-        coded[count] = coder.columns[j]
-        count += space.rank[coder.columns[j].slot] != NOT_IN_SPACE
-    return count
-
-
-@step
-def _push(
-    item: Any,
-    node: Node,
-    start: int,
-    first_run: int,
-    depth: int,
-    link: int,
-    low: float,
-    high: float,
-) -> None:
-    item.start, item.n_rows, item.weight = start, len(node.rows), node.weight
-    item.first_run, item.n_runs = first_run, len(node.runs)
-    item.depth, item.link, item.low, item.high = depth, link, low, high
+def _may_split(node: Node, depth: int, least_weight: float, rules: Any) -> bool:
+    is_large = len(node.rows) >= rules.min_split and node.weight >= 2 * least_weight
+    return len(node.runs) > 1 and is_large and depth < rules.max_depth
 
 
 @step
@@ -228,12 +136,3 @@ def _judge(
     return Judge(
         rules.entropy, least_rows, least_share, second_class, item.low, item.high
     )
-
-
-@step
-def _second_share(node: Node) -> float:
-    """Return the second class's share of a node's weight."""
-    weight = 0.0
-    for c in range(len(node.runs)):
-        weight += node.runs[c].weight * (node.runs[c].label == 1)
-    return weight / node.weight

@@ -11,6 +11,7 @@ from .lanes import (
     lane,
     load,
     maximum,
+    minimum,
     repeat,
     same_bits,
     to_floats,
@@ -28,7 +29,7 @@ class Judge(NamedTuple):
     least_rows: int  # of the sample, on each side
     least_share: float  # of the sample's weight, on each side
     second_class: int  # its place in the sample under monotonic constraints, else -1
-    low: float  # the range in which that class's share of each side must lie
+    low: float  # the range of that class's share on each side of a constrained cut
     high: float
 
 
@@ -64,9 +65,8 @@ def losses(
         weights = load(left, judge.second_class * WIDTH)
         rest = sample.classes[judge.second_class].weight - weights
         a, b = to_floats(weights) * unit / on_left, to_floats(rest) * unit / on_right
-        allowed &= (a >= judge.low) & (a <= judge.high)
-        allowed &= (b >= judge.low) & (b <= judge.high)
-        allowed &= (b - a) * to_floats(trend) >= 0
+        is_within = (minimum(a, b) >= judge.low) & (maximum(a, b) <= judge.high)
+        allowed &= (trend == 0) | (is_within & ((b - a) * to_floats(trend) >= 0))
     return where(allowed, loss, NO_CUT)
 
 

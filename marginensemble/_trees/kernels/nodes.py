@@ -9,7 +9,7 @@ import numpy as np
 
 from .jit import step
 from .random import uniform
-from .table import LAST_KEY, MISSING, last_at_most
+from .table import LAST_KEY, last_at_most
 
 RUN = np.dtype(
     [("weight", np.float64), ("size", np.uint32), ("label", np.uint32)], align=True
@@ -53,19 +53,18 @@ class Sample(NamedTuple):
 @step
 def open_bag(
     labelled: Labelled, counts: np.ndarray, weights: np.ndarray, room: Node
-) -> tuple[Node, int]:
+) -> tuple[Node, np.ndarray]:
     """List the rows with a positive count, and write their weights to `weights`.
 
-    Also returns the length of `weights` that is in use: zero if all rows weigh 1.
+    Returns the node, and `weights`, or none of it if all rows weigh 1.
     """
     n_rows = n_runs = most = 0
-    for i in range(len(labelled.order)):
-        most = max(most, counts[labelled.order[i]])
-    weights = weights[: len(weights) if most > 1 or len(labelled.weights) else 0]
     for row in range(len(weights)):
-        weights[row] = counts[row] * (
-            labelled.weights[row] if len(labelled.weights) else 1
-        )
+        most |= counts[row] if counts[row] > 0 else 0
+    is_weighted = len(labelled.weights) > 0
+    weights = weights[: len(weights) if most > 1 or is_weighted else 0]
+    for row in range(len(weights)):
+        weights[row] = counts[row] * (labelled.weights[row] if is_weighted else 1.0)
     weight = 0.0
     for label in range(len(labelled.class_start) - 1):
         first = n_rows
@@ -76,7 +75,7 @@ def open_bag(
             rows = room.rows[first:n_rows]
             weight += _describe_run(room.runs[n_runs], rows, label, weights)
             n_runs += 1
-    return Node(room.rows[:n_rows], room.runs[:n_runs], weight), len(weights)
+    return Node(room.rows[:n_rows], room.runs[:n_runs], weight), weights
 
 
 @step
@@ -188,45 +187,32 @@ def place_at(sample: Sample, c: int, share: float) -> int:
 @step
 def divide(
     node: Node, keys: np.ndarray, cut: int, weights: np.ndarray, room: Node
-) -> tuple[Node, Node, int, int]:
+) -> tuple[Node, Node]:
     """Copy the rows whose keys are at most `cut`, and the others, into two new nodes.
 
-    They fill a `room` of the node's size from its two ends. Returns them, and the
-    nearest keys on the two sides of the cut.
+    They fill a `room` of the node's size from its two ends.
     """
     n_rows, rows, runs = len(node.rows), room.rows, room.runs
-    left = n_left_runs = i = 0
-    right = first_right_run = n_rows
-    left_weight = right_weight = 0.0
-    # A difference wraps round if its key is on the left, so the least and the greatest
-    # belong to the nearest keys.
-    lower, upper = np.uint32(MISSING - cut - 1), np.uint32(LAST_KEY - cut - 1)
+    n_left = n_left_runs = start = 0
+    first_right_run, left_weight, right_weight = n_rows, 0.0, 0.0
     for c in range(len(node.runs)):
-        run, left_before, right_before = node.runs[c], left, right
-        stop = i + run.size
-        while i < stop:
+        label, stop, before = node.runs[c].label, start + node.runs[c].size, n_left
+        for i in range(start, stop):
             # A row is written to both sides, since a branch could not be predicted.
-            rows[left] = rows[right - 1] = node.rows[i]
-            difference = keys[i] - cut - 1
-            left, right = left + (difference < 0), right - (difference >= 0)
-            lower = max(lower, np.uint32(difference))
-            upper = min(upper, np.uint32(difference))
-            i += 1
-        if left > left_before:
-            part = rows[left_before:left]
-            left_weight += _describe_run(runs[n_left_runs], part, run.label, weights)
+            rows[n_left] = rows[n_rows - 1 - i + n_left] = node.rows[i]
+            n_left += keys[i] <= cut
+        part = rows[before:n_left]
+        if len(part):
+            left_weight += _describe_run(runs[n_left_runs], part, label, weights)
             n_left_runs += 1
-        if right < right_before:
+        part = rows[n_rows - stop + n_left : n_rows - start + before]
+        if len(part):
             first_right_run -= 1
-            part = rows[right:right_before]
-            right_weight += _describe_run(
-                runs[first_right_run], part, run.label, weights
-            )
+            right_weight += _describe_run(runs[first_right_run], part, label, weights)
+        start = stop
     return (
-        Node(rows[:left], runs[:n_left_runs], left_weight),
-        Node(rows[left:n_rows], runs[first_right_run:n_rows], right_weight),
-        cut + 1 + int(np.int32(lower)),
-        cut + 1 + int(upper),
+        Node(rows[:n_left], runs[:n_left_runs], left_weight),
+        Node(rows[n_left:], runs[first_right_run:], right_weight),
     )
 
 

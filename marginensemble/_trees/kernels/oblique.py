@@ -10,6 +10,7 @@ from .lanes import (
     WIDTH,
     Lanes,
     greatest,
+    lane,
     lane_numbers,
     load,
     maximum,
@@ -17,7 +18,7 @@ from .lanes import (
     store,
     to_floats,
     to_ints,
-    total,
+    totals,
     where,
 )
 from .nodes import Sample, draw_classes, place_at
@@ -28,7 +29,9 @@ from .table import Table
 
 MAX_WEIGHT = 127
 PROJECTION_TO_KEY = 2**24  # more than WIDTH * MAX_WEIGHT * MAX_SCORE
-ROWS_PER_CLASS = 48  # few enough that sums of products of scores fit an int32
+ROWS_PER_CLASS = 40  # few enough that sums of products of scores fit an int32
+_ROWS_AT_ONCE = 8 * WIDTH
+_LEAST_FOR_COVARIANCE = 8  # rows; with fewer, the direction joins the two means
 _RIDGE = 0.001 * SCORE_UNIT**2
 
 
@@ -52,7 +55,8 @@ def fit_direction(
     ranks = where(is_second, load(space.rank, second), load(space.rank, first))
 
     classes, n_rows, sums, gap = draw_classes(sample, state), 0, repeat(0), repeat(0.0)
-    for c in classes:
+    for side in range(2):
+        c = classes[side]
         size = min(sample.classes[c].stop - sample.classes[c].start, ROWS_PER_CLASS)
         offset, spacing, own = 0.01 + 0.98 * uniform(state), 1.0 / size, repeat(0)
         for i in range(size):
@@ -77,9 +81,14 @@ def fit_direction(
     for j in range(n_terms):
         draw_into(terms[:count], j, state)
 
-    _covariance(block, n_rows, sums, terms[:n_terms], scratch.matrix)
-    store(scratch.matrix, n_terms * WIDTH, gap)
-    solution = solve(scratch.matrix, terms[:n_terms])
+    if n_rows < _LEAST_FOR_COVARIANCE:
+        solution = repeat(0.0)
+        for j in range(n_terms):
+            solution = where(lane_numbers() == terms[j], gap, solution)
+    else:
+        _covariance(block, n_rows, sums, terms[:n_terms], scratch.matrix)
+        store(scratch.matrix, n_terms * WIDTH, gap)
+        solution = solve(scratch.matrix, terms[:n_terms])
     scaled = solution * (MAX_WEIGHT / greatest(maximum(solution, 0 - solution)))
     weights = to_ints(scaled + (MAX_WEIGHT + 1.5)) - (MAX_WEIGHT + 1)
     return Direction(first, second, starts, weights), True
@@ -112,12 +121,10 @@ def _covariance(
     share = 1.0 / n_rows
     means, inflation = to_floats(sums) * share, 1.05 + 0.5 * len(terms) * share
     for j in range(len(terms)):
-        term, products, own = terms[j], repeat(0), 0
-        for i in range(n_rows):
-            score = block[i * WIDTH + term]
-            products += load(block, i * WIDTH) * score
-            own += score
-        column = to_floats(products) * share - means * (own * share)
+        term, products = terms[j], repeat(0)
+        for cell in range(0, n_rows * WIDTH, WIDTH):
+            products += load(block, cell) * block[cell + term]
+        column = to_floats(products) * share - means * lane(means, term)
         column = where(lane_numbers() == term, column * inflation + _RIDGE, column)
         store(matrix, j * WIDTH, column)
 
@@ -143,12 +150,20 @@ def solve(matrix: np.ndarray, terms: np.ndarray) -> Lanes:
 
 @step
 def project(
-    table: Table, direction: Direction, rows: np.ndarray, keys: np.ndarray
+    table: Table,
+    direction: Direction,
+    rows: np.ndarray,
+    block: np.ndarray,
+    keys: np.ndarray,
 ) -> None:
-    """Write the rows' projections as keys."""
+    """Write the rows' projections as keys. `block` is scratch."""
     is_second = direction.starts != direction.first
-    for i in range(len(rows)):
-        cell = rows[i] * table.width
-        scores = load(table.scores, cell + direction.first)
-        scores = where(is_second, load(table.scores, cell + direction.second), scores)
-        keys[i] = total(scores * direction.weights) + PROJECTION_TO_KEY
+    first, second = table.scores[direction.first :], table.scores[direction.second :]
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        some = rows[start : min(start + _ROWS_AT_ONCE, len(rows))]
+        for i in range(len(some)):
+            cell = some[i] * table.width
+            scores = where(is_second, load(second, cell), load(first, cell))
+            store(block, i * WIDTH, scores * direction.weights)
+        for i in range(0, len(some), WIDTH):
+            store(keys, start + i, totals(block, i * WIDTH) + PROJECTION_TO_KEY)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..layout import PROJECTION, TreeArrays
+from .children import Children, second_share
 from .jit import step
 from .lanes import WIDTH, lane
 from .nodes import Node
@@ -24,10 +25,28 @@ def record_leaf(node: Node, trees: TreeArrays, leaf: int) -> None:
 
 
 @step
-def record_split(
-    table: Table, split: Split, lower: int, upper: int, trees: TreeArrays, index: int
+def clip_leaf(
+    node: Node, low: float, high: float, trees: TreeArrays, leaf: int
 ) -> None:
-    """Write a split whose threshold lies midway between two keys."""
+    """Rewrite the last leaf so that its second class's share is within a range."""
+    share, entry = second_share(node), trees.entry_start[leaf]
+    if low <= share <= high:
+        return
+    share = low if share < low else high
+    for label in range(2):
+        weight = node.weight * (share if label else 1 - share)
+        trees.entry_class[entry], trees.entry_weight[entry] = label, weight
+        entry += weight > 0
+    trees.entry_start[leaf + 1] = entry
+
+
+@step
+def record_split(
+    table: Table, split: Split, children: Children, trees: TreeArrays, index: int
+) -> None:
+    """Write a split whose threshold lies midway between the children's keys."""
+    lower, upper = children.lower, children.upper
+    trees.missing_right[index] = children.missing_right
     term, column, threshold = np.int64(trees.term_start[index]), PROJECTION, 0.0
     if split.slot == PROJECTION:
         threshold = ((lower + upper) >> 1) - PROJECTION_TO_KEY

@@ -23,6 +23,7 @@ from .lanes import (
     repeat,
     store,
     to_floats,
+    to_ints,
     where,
 )
 from .nodes import Sample, draw_classes, place_at
@@ -36,9 +37,9 @@ _PRIME = 2**31 + 11  # Its multiples visit all places of a list, in a scattered 
 class Scratch(NamedTuple):
     """Room for the search of one node."""
 
-    block: np.ndarray  # int32 (n_rows * WIDTH,), sixteen keys or scores a row
+    block: np.ndarray  # int32 (n_rows + WIDTH, WIDTH), sixteen numbers a row
     keys: np.ndarray  # int32, two lines of n_rows + WIDTH
-    left: np.ndarray  # int32, two lines of n_classes * WIDTH
+    left: np.ndarray  # int32 (n_classes, WIDTH)
     places: np.ndarray  # uint32 (n_rows,)
     drawn: np.ndarray  # int32 (n_slots + WIDTH,), the thin slots tried at this node
     lanes: np.ndarray  # int32 (WIDTH,)
@@ -81,15 +82,13 @@ def screen(
             slots, n_lanes = lane_numbers() + start, min(n_stored, size)
             order = load(space.rank, start) + below(scratch.state, size)
             order = where(order >= size, order - size, order)
-            for i in range(len(sample.rows)):
-                keys = load(table.keys, sample.rows[i] * table.width + start)
-                store(scratch.block, i * WIDTH, keys)
+            span = _fill_stored(table, sample.rows, start, scratch.block)
             group = group + 1 if group + 1 < n_groups else 0
             n_stored, n_visits = n_stored - n_lanes, n_visits + 1
         else:
             drawn = scratch.drawn[n_drawn : n_drawn + min(n_thin, WIDTH)]
             n_lanes, turn = _draw_thin(table, space, sample.rows, shuffle, turn, drawn)
-            _fill_thin(table, sample, drawn[:n_lanes], scratch)
+            span = _fill_thin(table, sample, drawn[:n_lanes], scratch)
             slots, order = load(scratch.drawn, n_drawn), lane_numbers()
             n_thin, n_drawn = (n_thin - n_lanes) * (turn >= 0), n_drawn + n_lanes
         trend = repeat(0)
@@ -98,7 +97,7 @@ def screen(
                 if lane(order, j) < n_lanes:
                     own = table.slots[lane(slots, j)].trend
                     trend = where(lane_numbers() == j, own, trend)
-        j, cut = _try_pivots(sample, order, n_lanes, trend, rules, judge, scratch)
+        j, cut = _try_pivots(sample, span, order, n_lanes, trend, rules, judge, scratch)
         if cut.loss < best.loss:
             best_slot, best = lane(slots, j), cut
     for i in range(n_drawn):
@@ -139,9 +138,23 @@ def _draw_thin(
 
 
 @step
+def _fill_stored(
+    table: Table, rows: np.ndarray, start: int, block: np.ndarray
+) -> tuple[Lanes, Lanes]:
+    """Copy the rows' keys in a group to the block. Return their least and greatest."""
+    low, high, group = repeat(LAST_KEY), repeat(MISSING), table.keys[start:]
+    for i in range(len(rows)):
+        keys = load(group, rows[i] * table.width)
+        store(block, i * WIDTH, keys)
+        low, high = minimum(low, keys), maximum(high, keys)
+    return low, high
+
+
+@step
 def _fill_thin(
     table: Table, sample: Sample, slots: np.ndarray, scratch: Scratch
-) -> None:
+) -> tuple[Lanes, Lanes]:
+    """Do what `_fill_stored` does, for up to sixteen thin columns."""
     zero_keys = repeat(0)
     for j in range(len(slots)):
         zero_keys = where(
@@ -151,13 +164,19 @@ def _fill_thin(
         scratch.places[sample.rows[i]] = i
         store(scratch.block, i * WIDTH, zero_keys)
     for j in range(len(slots)):
-        keys = scratch.block[j:]
-        read_entries(table, slots[j], sample.rows, scratch.places, keys, WIDTH)
+        column = scratch.block[j:]
+        read_entries(table, slots[j], sample.rows, scratch.places, column, WIDTH)
+    low, high = repeat(LAST_KEY), repeat(MISSING)
+    for i in range(len(sample.rows)):
+        keys = load(scratch.block, i * WIDTH)
+        low, high = minimum(low, keys), maximum(high, keys)
+    return low, high
 
 
 @step
 def _try_pivots(
     sample: Sample,
+    span: tuple[Lanes, Lanes],
     order: Lanes,
     n_lanes: int,
     trend: Lanes,
@@ -167,47 +186,40 @@ def _try_pivots(
 ) -> tuple[int, Cut]:
     """Return the best lane of the block among the first in `order`, and its cut.
 
-    Pivots come in pairs. One lies midway between two rows of different classes, with
-    missing values on its left. The other is a row, with missing values on its right.
+    `span` has each lane's least and greatest key. A pivot lies either midway between
+    two rows of different classes, or anywhere in that span.
     """
     block, left, state = scratch.block, scratch.left, scratch.state
-    low, high = repeat(LAST_KEY), repeat(MISSING)
-    for i in range(len(sample.rows)):
-        keys = load(block, i * WIDTH)
-        low, high = minimum(low, keys), maximum(high, keys)
+    low, high = span
     best_lane, best = 0, Cut(NO_CUT, 0, False)
     if first_true((order < n_lanes) & (low < high)) == WIDTH:
         return best_lane, best
-    line = len(sample.classes) * WIDTH
     # Ties go to the lane that comes first in the random order.
     handicap = where(order < n_lanes, 1 + to_floats(order) * 2.0**-22, NO_CUT)
-    for _ in range(rules.n_pivots):
-        one, other = draw_classes(sample, state)
-        a = load(block, place_at(sample, one, uniform(state)) * WIDTH)
-        b = load(block, place_at(sample, other, uniform(state)) * WIDTH)
-        c = load(block, place_at(sample, one, uniform(state)) * WIDTH)
+    for turn in range(rules.n_cuts):
+        bits = below(state, 2**17)
+        if (turn & 1) != rules.uniform:
+            # Steps of the golden ratio spread the lanes' shares of their spans.
+            shares = to_floats((lane_numbers() * 40503 + bits) & 0xFFFF) * 2.0**-16
+            pivot = low + to_ints(to_floats(high - low) * shares)
+        else:
+            one, other = draw_classes(sample, state)
+            a = load(block, place_at(sample, one, uniform(state)) * WIDTH)
+            b = load(block, place_at(sample, other, uniform(state)) * WIDTH)
+            pivot = a + ((b - a) >> 1)
         # Below the greatest key, every column that varies has rows on both sides.
-        first, second = minimum(a + ((b - a) >> 1), high - 1), minimum(c, high - 1)
-        n_first = n_second = repeat(0)
-        for k in range(len(sample.classes)):
-            in_first = in_second = repeat(0)
-            for i in range(sample.classes[k].start, sample.classes[k].stop):
-                keys, weight = load(block, i * WIDTH), sample.weights[i]
-                is_left = keys <= first
-                in_first = where(is_left, in_first + weight, in_first)
-                n_first = where(is_left, n_first + 1, n_first)
-                is_left = (keys & LAST_KEY) <= second
-                in_second = where(is_left, in_second + weight, in_second)
-                n_second = where(is_left, n_second + 1, n_second)
-            store(left, k * WIDTH, in_first)
-            store(left, line + k * WIDTH, in_second)
-        of_first = losses(sample, left, n_first, trend, judge)
-        of_second = losses(sample, left[line:], n_second, trend, judge)
-        trials = (minimum(of_first, of_second) + 1e-20) * handicap
-        if least(trials) < best.loss:
-            best_lane = first_true(trials == least(trials))
-            is_second = of_second < of_first
-            loss = lane(minimum(of_first, of_second), best_lane)
-            key = lane(where(is_second, second, first), best_lane)
-            best = Cut(loss, key, lane(is_second, best_lane))
+        pivot, missing_right = minimum(pivot, high - 1), bits >= 2**16
+        kept_bits, n_left = LAST_KEY if missing_right else -1, repeat(0)
+        for c in range(len(sample.classes)):
+            weight = repeat(0)
+            for i in range(sample.classes[c].start, sample.classes[c].stop):
+                is_left = (load(block, i * WIDTH) & kept_bits) <= pivot
+                weight = where(is_left, weight + sample.weights[i], weight)
+                n_left = where(is_left, n_left + 1, n_left)
+            store(left, c * WIDTH, weight)
+        trials = losses(sample, left, n_left, trend, judge)
+        ranked = (trials + 1e-20) * handicap
+        j = first_true(ranked == least(ranked))
+        if lane(ranked, j) < best.loss:
+            best_lane, best = j, Cut(lane(trials, j), lane(pivot, j), missing_right)
     return best_lane, best

@@ -1,6 +1,6 @@
 """The columns that one tree may use."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,9 +27,9 @@ class Space(NamedTuple):
 
 @step
 def open_space(
-    table: Table, slots: np.ndarray, n_tries: int, room: Space, state: np.ndarray
+    table: Table, slots: np.ndarray, rules: Any, room: Space, state: np.ndarray
 ) -> Space:
-    """Arrange some ascending slots, and share the tries out between the two kinds."""
+    """Arrange some ascending slots in their groups, each in a random order."""
     for slot in range(len(room.rank)):
         room.rank[slot] = NOT_IN_SPACE
     n_stored = n_groups = 0
@@ -51,9 +51,8 @@ def open_space(
             room.rank[members[i]] = i
         first += len(members)
 
-    n_thin, n_tries = len(slots) - n_stored, min(n_tries, len(slots))
-    # The tries are halved, unless one kind has too few columns to use its half.
-    n_stored_tries = min(max(n_tries - n_thin, (n_tries + 1) // 2), n_stored)
-    n_thin_tries = min(max(n_tries - n_stored_tries, 1), n_thin)
+    # Stored columns get their share of the tries, rounded up.
+    n_stored_tries = -(-min(rules.n_tries, len(slots)) * n_stored // (len(slots) or 1))
+    n_thin_tries = min(rules.n_thin_tries, len(slots) - n_stored)
     stored, groups = room.stored[:n_stored], room.groups[:n_groups]
     return Space(stored, groups, room.rank, n_stored_tries, n_thin_tries)

@@ -16,7 +16,7 @@ from .screen import Scratch, screen
 from .spaces import Space
 from .table import Table, read_keys
 
-_LEAST_TO_REFINE = 8  # rows; with fewer, the pivots have all but found the best cut
+_LEAST_TO_REFINE = 16  # rows; with fewer, a closer search would only fit their noise
 _LEAST_TO_ZOOM = 128
 _EXHAUSTIVE_PASSES = 4
 _SCREENED, _OBLIQUE = -2, -1  # turns that come before those of the stored columns
@@ -28,7 +28,7 @@ class Split(NamedTuple):
     cut: Cut
     slot: int  # or PROJECTION
     direction: Direction
-    line: int  # where the scratch holds the sample's keys, or -1
+    line: int  # where the scratch holds the keys of all the node's rows, or -1
 
 
 @step
@@ -37,6 +37,7 @@ def find_split(
     space: Space,
     sample: Sample,
     is_whole: bool,
+    impurity: float,
     rules: Any,
     judge: Judge,
     scratch: Scratch,
@@ -55,19 +56,26 @@ def find_split(
     n_passes = _EXHAUSTIVE_PASSES if rules.exhaustive else 1
     n_zooms = 32 if rules.exhaustive else rules.n_zooms * (n_rows >= _LEAST_TO_ZOOM)
     best_line, line, turn = -1, 0, _SCREENED - 1
-    while best.loss > 0:
-        turn += 1
+    while best.loss > 0 or turn < _OBLIQUE:
+        turn, penalty = turn + 1, 0.0
         if turn == _SCREENED:
             slot = best_slot
             is_wanted = rules.refine and (
                 n_rows >= _LEAST_TO_REFINE or rules.exhaustive
             )
-            if best.loss == NO_CUT or not (is_wanted or table.slots[slot].has_missing):
+            if not (0 < best.loss < NO_CUT) or not (
+                is_wanted or table.slots[slot].has_missing
+            ):
                 continue
         elif turn == _OBLIQUE:
-            if n_rows < _LEAST_TO_REFINE or not (rules.n_terms and len(space.groups)):
+            if n_rows < rules.min_oblique or not (rules.n_terms and len(space.groups)):
                 continue
-            slot = PROJECTION
+            slot, penalty = (
+                PROJECTION,
+                rules.caution * rules.n_terms * impurity / n_rows,
+            )
+            if best.loss < penalty:
+                continue
             direction, exists = fit_direction(
                 table, space, sample, rules.n_terms, scratch
             )
@@ -81,17 +89,17 @@ def find_split(
         else:
             break
         keys = scratch.keys[line:]
-        read_candidate(table, slot, direction, sample.rows, scratch.places, keys)
+        read_candidate(table, slot, direction, sample.rows, scratch, keys)
         trend = 0 if slot == PROJECTION else table.slots[slot].trend
         cut = best_cut(
             sample, keys, trend, n_passes, n_zooms, judge, scratch.left, state
         )
-        if cut.loss < best.loss:
+        if cut.loss + penalty < best.loss or (turn == _OBLIQUE and cut.loss == 0):
             best, best_slot = cut, slot
         elif turn != _SCREENED:
             continue
         best_line, line = line, len(scratch.keys) // 2 - line
-    return Split(best, best_slot, direction, best_line)
+    return Split(best, best_slot, direction, best_line if is_whole else -1)
 
 
 @step
@@ -100,11 +108,11 @@ def read_candidate(
     slot: int,
     direction: Direction,
     rows: np.ndarray,
-    places: np.ndarray,
+    scratch: Scratch,
     keys: np.ndarray,
 ) -> None:
     """Write the rows' keys in a column or a projection."""
     if slot == PROJECTION:
-        project(table, direction, rows, keys)
+        project(table, direction, rows, scratch.block, keys)
     else:
-        read_keys(table, slot, rows, places, keys)
+        read_keys(table, slot, rows, scratch.places, keys)
