@@ -8,10 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .cells import INFINITE, CellError, CellTypeError
-from .matrix import (
-    canonical_csr,
-    huge_columns,
-)
+from .matrix import canonical_csr, huge_columns
 from .names import column_title
 from .tables import Table
 
@@ -27,6 +24,7 @@ def read_dense(
     matrix = np.zeros(table.shape) if others else np.ascontiguousarray(numbers, float)
     if others and numbers is not None:
         matrix[:, np.delete(np.arange(table.shape[1]), others)] = numbers
+    # An array of float64 is used as it is, and copied only if a column must change.
     may_be_the_users = not others
     for j in sorted({*others, *map(int, recoded), *huge_columns(matrix)}):
         with naming(names, j):

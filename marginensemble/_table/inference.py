@@ -8,7 +8,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from itertools import chain, compress
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -26,6 +26,8 @@ from .dates import is_date, read_duration, settle_order
 from .encoding import Empty, Encoding, Number
 from .levels import FEW_LEVELS, Category, Ordinal
 from .times import TIME_KINDS, Time
+
+_Learnt: TypeAlias = tuple[Encoding, np.ndarray]  # a rule, and the encoded rows
 
 _MANY_LEVELS = 100  # more integer codes than this may well be a measurement
 _FEW_UNITS = 3  # more suffixes than this make codes, such as seat numbers
@@ -60,38 +62,53 @@ _UNREAD_DATE = re.compile(
 
 def learn_column(
     column: Column, declared: bool, keep: np.ndarray | None, typed: bool, title: str
-) -> tuple[Encoding, np.ndarray]:
+) -> _Learnt:
     """Learn a column's rule from the kept rows, and encode every row.
 
     ``declared`` says that ``categorical_features`` lists the column, ``typed`` is the
     table's attribute, and ``title`` names the column in a warning.
     """
-    rule: Encoding
-    if column.order is not None and not declared:
-        rule = Ordinal.from_order(column.order)
-    elif column.index is None and not declared:
-        kept = np.ones(len(column.values), dtype=bool) if keep is None else keep
-        times = TIME_KINDS.get(column.values.dtype.kind)
-        if times and not np.isnat(column.values[kept]).all():
-            return Time.learn(times, column, kept)
-        rule = Empty() if times else Number.learn(column.values[kept])
-    else:
+    if declared:
         values, index = column.factorised()
-        counts = count_rows(index, len(values), keep)
-        present, kind = list(compress(values, counts)), "category"
-        if inferred := not (declared or column.categorical):
-            kind = _infer_kind(present, sum(counts[:-1]), typed, title)
-        if kind == "category":
-            rule, codes = Category.learn(values, counts)
-            if not declared:
-                _warn_of_free_text(values, counts, title)
-            if inferred:
-                _warn_of_twins(rule.levels, title)
-            return rule, np.array(codes, dtype=np.float64)[index]
-        if kind in TIME_KINDS.values():
-            return Time.learn(kind, column, np.array(counts[:-1]) > 0)
-        rule = Empty() if kind == "empty" else Number.learn(present)
+        category, codes = Category.learn(values, count_rows(index, len(values), keep))
+        return category, codes[index]
+    if column.order is not None:
+        rule = Ordinal.from_order(column.order)
+        return rule, rule.encode(column)
+    if column.index is None:
+        return _learn_from_dtype(column, keep)
+    return _learn_from_values(column, keep, typed, title)
+
+
+def _learn_from_dtype(column: Column, keep: np.ndarray | None) -> _Learnt:
+    """Learn an array of numbers or of times."""
+    kept = np.ones(len(column.values), dtype=bool) if keep is None else keep
+    kind = TIME_KINDS.get(column.values.dtype.kind)
+    if kind and not np.isnat(column.values[kept]).all():
+        return Time.learn(kind, column, kept)
+    rule = Empty() if kind else Number.learn(column.values[kept])
     return rule, rule.encode(column)
+
+
+def _learn_from_values(
+    column: Column, keep: np.ndarray | None, typed: bool, title: str
+) -> _Learnt:
+    """Learn a column of text or other objects."""
+    values, index = column.factorised()
+    counts = count_rows(index, len(values), keep)
+    present, kind = list(compress(values, counts)), "category"
+    if not column.categorical:
+        kind = _infer_kind(present, sum(counts[:-1]), typed, title)
+    if kind in TIME_KINDS.values():
+        return Time.learn(kind, column, np.array(counts[:-1]) > 0)
+    if kind != "category":
+        rule = Empty() if kind == "empty" else Number.learn(present)
+        return rule, rule.encode(column)
+    category, codes = Category.learn(values, counts)
+    _warn_of_free_text(values, counts, title)
+    if not column.categorical:
+        _warn_of_twins(category.levels, title)
+    return category, codes[index]
 
 
 def _infer_kind(values: list[Any], n_rows: int, typed: bool, title: str) -> str:

@@ -48,7 +48,9 @@ class Category(Encoding):
     literal: bool = False
 
     @classmethod
-    def learn(cls, values: list[Any], counts: list[int]) -> tuple["Category", list]:
+    def learn(
+        cls, values: list[Any], counts: list[int]
+    ) -> tuple["Category", np.ndarray]:
         """Choose the levels to store. Also give each value's code, and last MISSING."""
         levels = _as_levels(values, counts)
         totals: dict[Any, int] = defaultdict(int)
@@ -68,7 +70,7 @@ class Category(Encoding):
             rule._codes.get(level, OTHER) if level in totals else rule.code(value)
             for level, value in zip(levels, values, strict=True)
         ]
-        return rule, [*codes, MISSING]
+        return rule, np.array([*codes, MISSING], dtype=np.float64)
 
     def code(self, value: Any) -> int:
         """Give the code of the level that a value means."""

@@ -16,12 +16,7 @@ from .encoding import Empty, Encoding, Number
 from .inference import learn_column
 from .levels import FIRST_LEVEL, Category, Ordinal, round_to_float32
 from .limits import check_length, check_shape
-from .matrix import (
-    Matrix,
-    canonical_csr,
-    empty_columns,
-    merged_by_float32,
-)
+from .matrix import Matrix, canonical_csr, empty_columns, merged_by_float32
 from .names import check_names, column_title, resolve_columns
 from .tables import Records, Table, open_table
 from .times import Time

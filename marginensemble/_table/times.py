@@ -88,12 +88,9 @@ class Time(Encoding):
 
     def _read_cell(self, value: Any) -> Moment:
         if isinstance(value, str):
-            dated = self.kind == "datetime"
-            if (
-                moment := read_date(value, self.order)
-                if dated
-                else read_duration(value)
-            ):
+            is_date = self.kind == "datetime"
+            moment = read_date(value, self.order) if is_date else read_duration(value)
+            if moment:
                 return moment
         if is_void(value):
             return 0, math.nan, False
