@@ -62,6 +62,8 @@ class ScikitEnsemble(Ensemble):
         return Committee.of(Learners(learners, n_features, n_classes))
 
     def encode(self, X: Any) -> Matrix:
+        if self.are_trees and sparse.issparse(X) and X.ndim == 2:
+            X = canonical_csr(X)  # scikit-learn's trees trust the indices
         matrix = validate_data(
             self.estimator,
             X,

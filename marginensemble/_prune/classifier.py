@@ -62,8 +62,8 @@ def prune(
     """
     ensemble, size = read(estimator), as_integer(n_estimators, "n_estimators")
     ensemble.committee.check_divisible()
-    if voting not in (None, "hard", "soft"):
-        raise ValueError(f"voting must be 'hard', 'soft' or None; got {voting!r}.")
+    if voting is not None:
+        _check_voting(voting)
     if size > len(ensemble.committee):
         raise ValueError(
             f"n_estimators must be at most the {len(ensemble.committee)} members of "
@@ -87,6 +87,11 @@ def prune(
     pruned = copy(estimator).set_params(n_estimators=size, voting=voting)
     pruned._set_model(model)
     return pruned
+
+
+def _check_voting(voting: Any) -> None:
+    if voting not in ("hard", "soft"):
+        raise ValueError(f"voting must be 'hard' or 'soft'; got {voting!r}.")
 
 
 def _temperature(
@@ -161,6 +166,7 @@ class PrunedClassifier(ClassifierMixin, SavedEstimator):
         PrunedClassifier
             This classifier.
         """
+        _check_voting(self.voting)
         pruned = prune(
             clone(self.estimator).fit(X, y), X, y, self.n_estimators, voting=self.voting
         )

@@ -32,8 +32,16 @@ class SavedEstimator(BaseEstimator):
 
     def _set_model(self, model: Any) -> None:
         """Replace all fitted attributes in one step, which nothing can interrupt."""
-        kept = {name: value for name, value in vars(self).items() if name[-1] != "_"}
-        self.__dict__ = kept | self._public_attributes(model) | {"_model": model}
+        fitted = self._public_attributes(model) | {"_model": model}
+        self.__dict__ = self._split_attributes()[0] | fitted
+
+    def _split_attributes(self) -> tuple[dict[str, Any], Any]:
+        """Separate the model from the parameters and a subclass's own attributes."""
+        attributes = dict(vars(self))
+        if (model := attributes.pop("_model", None)) is not None:
+            for name in self._public_attributes(model):
+                attributes.pop(name, None)
+        return attributes, model
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in vars(self)
@@ -45,11 +53,8 @@ class SavedEstimator(BaseEstimator):
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        attributes, saved = dict(vars(self)), None
-        if (model := attributes.pop("_model", None)) is not None:
-            for name in self._public_attributes(model):
-                attributes.pop(name, None)
-            saved = compress(model.to_state())
+        attributes, model = self._split_attributes()
+        saved = None if model is None else compress(model.to_state())
         return {
             "format_version": FORMAT_VERSION,
             "parameters": attributes,
@@ -77,7 +82,6 @@ class SavedEstimator(BaseEstimator):
         self.__dict__ = parameters
         if model is not None:
             self._set_model(model)
-            self.__dict__ |= parameters  # with any attributes of a user's subclass
 
     def _default_parameters(self) -> dict[str, Any]:
         """Return the defaults, for parameters that the saving release did not have."""

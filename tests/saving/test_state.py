@@ -81,6 +81,19 @@ class Noting(MarginForestClassifier):
         return self
 
 
+class NotingFirst(MarginForestClassifier):
+    def fit(self, X, y):
+        self.note_ = len(y)
+        return super().fit(X, y)
+
+
+def test_fit_keeps_what_a_subclass_has_set_but_nothing_of_the_last_model():
+    model = NotingFirst(3).fit(numbers(ROWS), y)
+    assert (model.note_, hasattr(model, "oob_score_")) == (len(y), True)
+    model.set_params(oob_score=False).fit(numbers(ROWS), y)
+    assert (model.note_, hasattr(model, "oob_score_")) == (len(y), False)
+
+
 def test_a_subclass_keeps_its_own_attributes():
     model = pickle.loads(pickle.dumps(Noting(3).fit(numbers(ROWS), y)))
     assert (type(model), model.note_, len(model.estimators_)) == (Noting, len(y), 3)

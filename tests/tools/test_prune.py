@@ -176,3 +176,17 @@ def test_the_pruned_classifier_passes_scikit_learns_checks():
     forest = RandomForestClassifier(5, random_state=0)
     results = check_estimator(PrunedClassifier(forest, n_estimators=3), on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 40
+
+
+def test_a_pruned_forest_of_scikit_learn_checks_sparse_indices():
+    rows = np.random.default_rng(0).random((40, 3))
+    labels = rows[:, 0] > 0.5
+    pruned = prune(RandomForestClassifier(5).fit(rows, labels), rows, labels, 3)
+    matrix = sparse.csr_array(rows)
+    matrix.indices = matrix.indices.astype(np.int64)
+    assert (pruned.predict(matrix) == pruned.predict(rows)).all()
+    matrix.indices[0] = 10**8
+    with pytest.raises(ValueError, match="damaged sparse matrix"):
+        pruned.predict(matrix)
+    with pytest.raises(ValueError, match="voting must be"):
+        pruned.set_params(voting=None).fit(rows, labels)
