@@ -72,6 +72,11 @@ def rank_columns(
     is_thin = (filled[used] < _THIN_SHARE * n_rows) & (n_levels[used] == 0)
     is_thin &= is_thin.sum() > _FEW_THIN
     stored, thin = used[~is_thin], used[is_thin]
+    # A category of one code, such as an identifier, comes last so as to move no other.
+    coded = np.flatnonzero(n_levels)
+    levels = _lines(X, coded)
+    is_constant = np.isin(stored, coded[np.ptp(levels, axis=1) == 0])
+    stored = np.append(stored[~is_constant], stored[is_constant])
 
     # The groups are made equal in size, so that each column is tried equally often.
     n_groups = max(-(-len(stored) // WIDTH), 1)
@@ -127,8 +132,7 @@ def rank_columns(
     full_keys = np.concatenate([np.empty(0, np.int32), *(part[1] for part in parts)])
     values = np.concatenate([*(part[0] for part in parts), thin_values])
     table = Table(width, slots, keys.ravel(), scores, full_keys, values, *entries)
-    coded = np.flatnonzero(n_levels)
-    cells = category_cells(_lines(X, coded).T, n_levels[coded], folds)
+    cells = category_cells(levels.T, n_levels[coded], folds)
     return Columns(n_rows, table, slot_of, cells, starts(n_levels), centre, scale)
 
 

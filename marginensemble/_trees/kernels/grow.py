@@ -63,9 +63,14 @@ def grow_trees(
         space = open_space(table, slots, rules, growth.space, state)
         bag, weights = open_bag(labelled, counts, growth.weights, nodes)
         if batch.learns_codes and len(coder.slots):
+            # Codes draw on a stream of their own, so that an unused category changes
+            # no split.
+            for_splits = state[0]
+            state[0] = ~for_splits
             learn_from_classes(
                 coder, bag, weights, state, trees.codes[tree * n_levels :]
             )
+            state[0] = for_splits
             write_rows(table, coder, bag.rows)
 
         root = index = trees.split_start[tree]
