@@ -53,10 +53,16 @@ class BaseForest(BaseMarginBagging):
         model = self._fit_data(data) if old is None else self._warm_start(old, data)
         if model.oob is None or not (self.bootstrap and self.oob_score):
             return replace(model, oob=None)
-        if not callable(self.oob_score):
-            return model
         shares = data.of_rows(model.oob.shares)
         voted = ~np.isnan(shares[:, 0])
+        if self.oob_score != "auto" and not voted.all():
+            warnings.warn(
+                f"Some inputs do not have OOB scores: {np.count_nonzero(~voted)} rows "
+                "are in every bag, and are left out of oob_score_. Raise n_estimators.",
+                stacklevel=3,
+            )
+        if not callable(self.oob_score):
+            return model
         labels, winners = data.rows.y[voted], shares[voted].argmax(axis=1)
         score = self.oob_score(labels, winners) if voted.any() else np.nan
         return replace(model, oob=model.oob._replace(score=score))

@@ -105,6 +105,7 @@ class Bags:
     def samples(self) -> list[np.ndarray]:
         """Return the rows of each bag, repeated as often as they were drawn."""
         rows = np.arange(self.n_rows) if self.eligible is None else self.eligible
+        rows = rows.astype(np.int32)  # Every bag repeats them, and they always fit.
         members = (slice(i, i + 1) for i in range(len(self.seeds)))
         return [np.repeat(rows, self.take(i).counts()[0].clip(0)) for i in members]
 

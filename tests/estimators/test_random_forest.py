@@ -39,7 +39,8 @@ def test_oob_score_changes_the_attributes_and_no_prediction(oob_score):
 
 
 def test_a_callable_scores_the_rows_that_have_votes():
-    model = forest(5, oob_score=f1_score).fit(X, np.array(["no", "yes"])[y])
+    with pytest.warns(UserWarning, match="are in every bag"):
+        model = forest(5, oob_score=f1_score).fit(X, np.array(["no", "yes"])[y])
     voted = ~np.isnan(model.oob_margins_)
     assert not voted.all()
     winners = model.oob_decision_function_[voted].argmax(axis=1)
