@@ -9,7 +9,7 @@ from ._explain import explain
 from ._prune import PrunedClassifier, prune
 from ._saving.format1 import register_names as _register_names
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "MarginEnsembleClassifier",
