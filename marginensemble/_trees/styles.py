@@ -142,6 +142,7 @@ class Recipe(NamedTuple):
     styles: tuple[Rules, ...]  # One is drawn for each tree.
     first_depth: int  # of the first tree; that of its style is the greatest
     rate: float  # the share of a Newton step that the first tree takes
+    ramp: int  # the trees over which the rate rises by as much again
     n_draws: float  # rows for each tree
 
     def style_at(self, turn: int, rng: np.random.Generator) -> Rules:
@@ -150,4 +151,4 @@ class Recipe(NamedTuple):
         return style._replace(max_depth=depth)
 
     def rate_at(self, turn: int) -> float:
-        return self.rate * (1 + turn / 100)
+        return self.rate * min(1 + turn / self.ramp, 7)

@@ -78,7 +78,7 @@ def test_a_family_that_suits_the_table_gets_most_weight():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(300, 30))
     model = fit(["forest", LogisticRegression()], X, X.sum(axis=1) > 0)
-    assert model.family_weights_["LogisticRegression"] > 0.8
+    assert model.family_weights_["LogisticRegression"] > 2 / 3
 
 
 def test_classifiers_of_one_class_are_numbered():

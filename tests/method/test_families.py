@@ -97,7 +97,7 @@ def test_rows_are_drawn_in_proportion_to_their_sizes():
 def boost(table, y, weights, n_levels, n_trees):
     columns = rank_columns(table, n_levels, np.arange(len(y)) % 5)
     styles = (Rules(5, max_depth=3), Rules(5, n_terms=3, max_depth=3))
-    booster = Booster(columns, y, Recipe(styles, 2, rate=0.3, n_draws=60))
+    booster = Booster(columns, y, Recipe(styles, 2, rate=0.3, ramp=10, n_draws=60))
     start = np.full((len(y), y.max() + 1), 1 / (y.max() + 1))
     return booster.boost(start, weights, range(n_trees), seed=0)
 
@@ -113,7 +113,7 @@ def test_each_leaf_takes_a_newton_step(n_classes):
         curvatures = is_in * weights @ (p * (1 - p))
         steps = STEP_UNIT * stage.steps[first : first + len(is_in)]
         newton = np.clip(slopes / (curvatures + PENALTY), -4, 4)
-        rate = Recipe((), 2, 0.3, 0).rate_at(turn)
+        rate = 0.3 * (1 + turn / 10)
         assert_allclose(steps, rate * newton, atol=STEP_UNIT)
         log_odds, first = log_odds + steps[leaves], first + len(is_in)
     assert_allclose(stage.chances, softmax(log_odds, axis=1), atol=1e-5)

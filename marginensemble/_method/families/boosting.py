@@ -19,7 +19,6 @@ _MOST_TREES = 600  # of one member
 _MOST_NUMBERS = 2**24  # in the category codes and the leaves of one member
 _LEAST_STAGE = 20  # trees
 _WORK_PER_STAGE = 2**25  # about a second, so that Ctrl-C is heard
-_LEAST_GAIN = 2e-4  # in log loss, for which a stage is worth another
 
 
 def boosting_is_useful(rows: Rows) -> bool:
@@ -50,6 +49,7 @@ def fit_boosted(rows: Rows, rng: np.random.Generator, workers: Workers) -> Score
 
     held = [np.flatnonzero(mask) for mask in is_held]
     stages, trees, steps, last_loss = _plan_stages(rows, booster.recipe), [], [], np.inf
+    least_gain = 6e-4 if len(rows) <= SMALL_TABLE else 2e-4  # for one more stage
     with progress_bar("boosted", stages[-1].stop, workers.verbose) as advance:
         for turns in stages:
             seeds = rng.integers(2**63, size=len(held)).tolist()
@@ -63,7 +63,7 @@ def fit_boosted(rows: Rows, rng: np.random.Generator, workers: Workers) -> Score
             chances = [result.chances for result in results]
             advance(len(turns))
             loss = _held_out_loss(chances, held, rows.y, weights)
-            if loss > last_loss - _LEAST_GAIN:
+            if loss > last_loss - least_gain:
                 advance(stages[-1].stop - turns.stop)
                 break
             last_loss = loss
@@ -78,26 +78,32 @@ def fit_boosted(rows: Rows, rng: np.random.Generator, workers: Workers) -> Score
 
 
 def _recipe(rows: Rows, n_columns: int) -> Recipe:
-    """Choose trees that are deeper, and see more rows, the longer the table is."""
-    n_rows, is_binary = len(rows), rows.n_classes == 2
+    """Choose trees that are deeper and more exact, the longer the table is.
+
+    On a small table, random cuts and plain splits overfit less, and differ more from
+    what the other families learn.
+    """
+    n_rows, is_small = len(rows), len(rows) <= SMALL_TABLE
     depth = int(np.clip(round(log2(n_rows) / 2 - 0.2), 3, 9))
     plain = Rules(
         n_tries=min(n_columns, 48),
         n_thin_tries=32,
-        n_cuts=16,
+        n_cuts=2 if is_small else 16,
+        refine=not is_small,
         sample_rows=2048,
         evidence=0.0,
         min_leaf=min(n_rows // 30 + 1, 4),
         max_depth=depth,
     )
     oblique = plain._replace(n_terms=min(n_columns, 8), min_oblique=8)
-    return Recipe(
-        styles=(plain, plain, oblique, oblique, oblique),
-        first_depth=max(depth - 2, 3) if is_binary else depth,
-        # Of two classes each takes the whole step, so their log odds move twice as far.
-        rate=0.03 if is_binary else 0.1,
-        n_draws=max(n_rows / 5, min(n_rows, 1000)),
+    # Each of two classes takes the whole step, so their log odds move twice as far.
+    first_depth, rate = (
+        (max(depth - 2, 3), 0.03) if rows.n_classes == 2 else (depth, 0.1)
     )
+    if is_small:
+        styles = (plain, plain, oblique)
+        return Recipe(styles, first_depth - 1, 1.3 * rate, 40, min(n_rows, 1000))
+    return Recipe((plain,) * 2 + (oblique,) * 3, first_depth, rate, 100, n_rows / 5)
 
 
 def _plan_stages(rows: Rows, recipe: Recipe) -> list[range]:

@@ -16,7 +16,7 @@ from .folds import SMALL_TABLE, Scored, learning_weights
 _MOST_LANDMARKS = 3000  # Time grows with their cube.
 _MOST_OTHER_ROWS = 20_000  # that are scored
 _TUNING_ROWS = 400
-_BANDWIDTH = 0.4  # of the root mean square of the distances between rows
+_BANDWIDTH = 1 / 3  # of the root mean square of the distances between rows
 _RIDGES = (0.01, 0.05, 0.3, 2.0)
 _LEAST_RIDGE = 0.003  # outweighs the rounding of float32
 _BATCH_ROWS = 64

@@ -13,7 +13,7 @@ from ..calibration import calibrate, calibrate_in_graph
 from ..committee import Committee
 from ..sampling import priority_sample
 
-_GAMMAS = (0.5, 0.7)
+_GAMMAS = (0.3, 0.5, 0.7)
 _MOST_ROWS = 5000
 _MOST_CELLS = 2**16  # rows times classes, which the program's time follows
 _LEAST_ROWS = 500
@@ -86,7 +86,7 @@ def weigh_families(
 ) -> np.ndarray:
     """Return the families' weights, from the rows that all of them scored.
 
-    The solutions for two target margins are averaged, which steadies them.
+    The solutions for a few target margins are averaged, which steadies them.
     """
     rows = np.flatnonzero(is_scored(shares))
     if len(shares) == 1 or not len(rows):
