@@ -1,5 +1,6 @@
 """Ranking and standardising the training table, once for all of its trees."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,25 +69,16 @@ def rank_columns(
         filled = np.diff(X.indptr)
     else:
         filled = np.count_nonzero(X, axis=0)
+    coded = np.flatnonzero(n_levels)
+    levels = _lines(X, coded)
     used = np.flatnonzero((filled > 0) | (n_levels > 0))
     is_thin = (filled[used] < _THIN_SHARE * n_rows) & (n_levels[used] == 0)
     is_thin &= is_thin.sum() > _FEW_THIN
     stored, thin = used[~is_thin], used[is_thin]
     # A category of one code, such as an identifier, comes last so as to move no other.
-    coded = np.flatnonzero(n_levels)
-    levels = _lines(X, coded)
     is_constant = np.isin(stored, coded[np.ptp(levels, axis=1) == 0])
     stored = np.append(stored[~is_constant], stored[is_constant])
-
-    # The groups are made equal in size, so that each column is tried equally often.
-    n_groups = max(-(-len(stored) // WIDTH), 1)
-    groups = np.arange(len(stored)) * n_groups // max(len(stored), 1)
-    width, slot_of = WIDTH * n_groups, np.full(n_features, -1)
-    lanes = np.arange(len(stored)) - np.searchsorted(groups, groups)
-    slot_of[stored], slot_of[thin] = (
-        WIDTH * groups + lanes,
-        width + np.arange(len(thin)),
-    )
+    width, slot_of = _assign_slots(stored, thin, n_features)
     slots = np.zeros(width + len(thin) + 1, SLOT)
     slots["column"][slot_of[used]] = used
     if trends is not None:
@@ -97,30 +89,40 @@ def rank_columns(
     centre, scale = np.zeros(n_features), np.zeros(n_features)
     n_values = np.zeros(len(slots), np.int64)
 
+    # Room for the worst case. Pages that are never written cost no memory.
+    numeric = stored[n_levels[stored] == 0]
+    values = np.empty(n_rows * len(numeric) + filled[thin].sum() + len(thin))
+    low_bits = np.empty(n_rows * len(numeric) * (n_rows > 2**_KEY_BITS), np.uint16)
+
     def store(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Fill the cells of numeric columns, and return their values and full keys."""
+        """Fill the cells of numeric columns, and return their values and low bits."""
         block, own = _lines(X, columns), slot_of[columns]
         ranks, ordered, is_new = _rank(block)
         n_values[own] = is_new.sum(axis=1)
         shifts = np.maximum(np.frexp(n_values[own] - 1)[1] - _KEY_BITS, 0)
-        slots["shift"][own], slots["has_missing"][own] = (
-            shifts,
-            ordered[:, -1] == np.inf,
-        )
+        slots["shift"][own] = shifts
+        slots["has_missing"][own] = ordered[:, -1] == np.inf
         keys[:, own] = (ranks >> shifts[:, None]).T
         centre[columns], scale[columns] = _centre_and_scale(ordered)
         scale[columns] *= slots["trend"][own] == 0  # keeps it out of directions
         lines = _score(block, centre[columns], scale[columns])
         scores[:-1].reshape(n_rows, width)[:, own] = lines.T
-        return ordered[is_new], ranks[shifts > 0].ravel()
+        kept = (1 << shifts[shifts > 0, None]) - 1
+        return ordered[is_new], (ranks[shifts > 0] & kept).ravel()
 
-    numeric, size = stored[n_levels[stored] == 0], max(1, _CHUNK_CELLS // n_rows)
+    size = max(1, _CHUNK_CELLS // n_rows)
     chunks = [numeric[i : i + size] for i in range(0, len(numeric), size)]
+    parts: Iterable[tuple[np.ndarray, np.ndarray]] = map(store, chunks)
     if len(chunks) > 1:
-        threads = Parallel(n_jobs, prefer="threads", require="sharedmem")
+        threads = Parallel(
+            n_jobs, prefer="threads", require="sharedmem", return_as="generator"
+        )
         parts = threads(delayed(store)(chunk) for chunk in chunks)
-    else:
-        parts = [store(chunk) for chunk in chunks]
+    n_listed = n_low = 0
+    for distinct, bits in parts:
+        values[n_listed : n_listed + len(distinct)] = distinct
+        low_bits[n_low : n_low + len(bits)] = bits
+        n_listed, n_low = n_listed + len(distinct), n_low + len(bits)
     is_coarse = slots["shift"] > 0
     slots["stop"] = n_rows * is_coarse.cumsum()
     slots["start"] = slots["stop"] - n_rows * is_coarse
@@ -129,11 +131,27 @@ def rank_columns(
     thin_values, *entries = thin_part
     slots["value_stop"] = n_values.cumsum()
     slots["value_start"] = slots["value_stop"] - n_values
-    full_keys = np.concatenate([np.empty(0, np.int32), *(part[1] for part in parts)])
-    values = np.concatenate([*(part[0] for part in parts), thin_values])
-    table = Table(width, slots, keys.ravel(), scores, full_keys, values, *entries)
+    values = values[: n_values.sum()]
+    values[n_listed:] = thin_values
+    table = Table(
+        width, slots, keys.ravel(), scores, low_bits[:n_low], values, *entries
+    )
     cells = category_cells(levels.T, n_levels[coded], folds)
     return Columns(n_rows, table, slot_of, cells, starts(n_levels), centre, scale)
+
+
+def _assign_slots(
+    stored: np.ndarray, thin: np.ndarray, n_features: int
+) -> tuple[int, np.ndarray]:
+    """Return the number of stored slots, and the slot of each column or -1."""
+    # The groups are made equal in size, so that each column is tried equally often.
+    n_groups = max(-(-len(stored) // WIDTH), 1)
+    groups = np.arange(len(stored)) * n_groups // max(len(stored), 1)
+    lanes = np.arange(len(stored)) - np.searchsorted(groups, groups)
+    width, slot_of = WIDTH * n_groups, np.full(n_features, -1)
+    slot_of[stored] = WIDTH * groups + lanes
+    slot_of[thin] = width + np.arange(len(thin))
+    return width, slot_of
 
 
 def _lines(X: Any, columns: np.ndarray) -> np.ndarray:

@@ -19,6 +19,8 @@ _LEAST_CELLS, _MOST_CELLS = 2**16, 2**22  # in a block of rows
 _WIDEST_BLOCK = 1024  # columns; wider rows are walked one by one
 _WIDEST_DIRECTION = 64  # up to here, multiplying a whole row beats picking its terms
 _SPLITS_PER_ROW = 32  # With more than this, packing a tree costs more than it saves.
+_FEW_WALKS = 8192  # of a row down a tree; they are done before a block is packed
+_TREES_PER_WALK = 16
 _NO_MASK = np.empty((0, 0), bool)
 
 
@@ -102,10 +104,12 @@ class Predictor:
                 f"The trees need {self.n_features} columns and {rows.stop} rows, "
                 f"not {X.shape[1]} and {X.shape[0]}."
             )
-        is_few = (rows.stop - rows.start) * _SPLITS_PER_ROW <= max(
-            self._most_splits, 64
+        n_rows = rows.stop - rows.start
+        n_walks = (
+            np.count_nonzero(mask[:, rows]) if mask.size else n_rows * self.n_trees
         )
-        is_huge = self.n_features > _WIDEST_BLOCK or self._most_splits >= 2**30
+        is_few = n_walks <= _FEW_WALKS or n_rows * _SPLITS_PER_ROW <= self._most_splits
+        is_huge = self.n_features > _WIDEST_BLOCK or not 0 < self._most_splits < 2**30
         if is_few or is_huge or not isinstance(X, np.ndarray):
             return self._row_by_row(X, rows, mask)
         return self._tree_by_tree(X, rows, mask)
@@ -114,21 +118,33 @@ class Predictor:
     def _most_splits(self) -> int:
         return int(np.diff(self.trees.split_start).max())
 
+    @cached_property
+    def _scored(self) -> np.ndarray:
+        scaled, level_start = np.flatnonzero(self.trees.scale), self.trees.level_start
+        return scaled[level_start[scaled] == level_start[scaled + 1]]
+
     def _row_by_row(
         self, X: Any, rows: slice, mask: np.ndarray
     ) -> Iterator[tuple[slice, slice, np.ndarray]]:
-        from .kernels.walk import WALKER, walk_rows
+        from .kernels.walk import WALKER, Scratch, walk_rows
 
-        trees = slice(0, self.n_trees)
-        row, walkers = np.zeros(self.n_features), np.empty(self.n_trees, WALKER)
-        for part in _parts(rows, _LEAVES_PER_BATCH // self.n_trees + 1):
+        # Many rows keep a few trees in the cache, which pays for reading them again.
+        n_trees = self.n_trees if rows.stop - rows.start < 256 else _TREES_PER_WALK
+        scratch = Scratch(
+            row=np.zeros(self.n_features),
+            scores=np.zeros(self.n_features, np.int16),
+            scored=self._scored,
+            walkers=np.empty(n_trees, WALKER),
+        )
+        for part in _parts(rows, _LEAVES_PER_BATCH // n_trees + 1):
             if isinstance(X, np.ndarray):
                 data = read_only(X[part].ravel(), np.float64), _NO_INDICES, _NO_INDICES
             else:
                 data = _entries(X, part)
-            leaves = _asked(mask, trees, part)
-            walk_rows(self.trees, *data, row, walkers, leaves)
-            yield trees, part, leaves
+            for trees in _parts(slice(0, self.n_trees), n_trees):
+                leaves = _asked(mask, trees, part)
+                walk_rows(self.trees, *data, trees.start, scratch, leaves)
+                yield trees, part, leaves
 
     def _tree_by_tree(
         self, X: np.ndarray, rows: slice, mask: np.ndarray

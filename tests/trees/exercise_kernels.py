@@ -50,7 +50,7 @@ def results():
             MarginForestClassifier(5, **strict, **settings).fit(X, y, weights, groups),
             MarginSubspaceClassifier(n_estimators=2, **settings).fit(X, y),
         ):
-            yield model.predict_shares(X + 1)
+            yield model.predict_shares(np.vstack([X, X + 1]))
             yield model.feature_importances_
 
     X = sparse.random(900, 2000, density=0.004, random_state=0)

@@ -29,7 +29,8 @@ def fitted(request):
 
 def test_a_batch_single_rows_and_sparse_rows_reach_the_same_leaves(fitted):
     predictor, rows, expected = fitted
-    np.testing.assert_array_equal(predictor.apply(rows), expected)
+    many = predictor.apply(np.tile(rows, (10, 1)))
+    np.testing.assert_array_equal(many, np.tile(expected, 10))
     np.testing.assert_array_equal(predictor.apply(sparse.csr_array(rows)), expected)
     singly = np.hstack([predictor.apply(row[None]) for row in rows])
     np.testing.assert_array_equal(singly, expected)
@@ -48,11 +49,11 @@ def test_a_long_range_of_rows_comes_in_batches_under_a_mask(fitted, form):
     assert (found[:, :9] == -2).all()
 
 
-@pytest.mark.parametrize("n_rows", [1, 150])
+@pytest.mark.parametrize("n_rows", [1, 1500])
 @pytest.mark.parametrize("value", [-1, -1e12, 1e12, np.inf, np.nan])
 def test_a_level_out_of_range_counts_as_the_last(fitted, n_rows, value):
     predictor, rows, _ = fitted
-    bad, last = rows[:n_rows].copy(), rows[:n_rows].copy()
+    bad, last = np.tile(rows, (2, 10, 1))[:, :n_rows]
     bad[:, 2], last[:, 2] = value, predictor.trees.level_start[-1] - 1
     np.testing.assert_array_equal(predictor.apply(bad), predictor.apply(last))
 

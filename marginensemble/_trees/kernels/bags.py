@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .buffers import as_buffers
 from .jit import kernel, step
 from .random import below, uniform
 
@@ -27,16 +28,17 @@ def draw_bags(
     with no draw left is ``WITHHELD`` if its unit has other rows, because they may be
     in the bag.
     """
+    n_rows = counts.shape[1]
+    own = as_buffers((seeds, shares, replace, units, survival, unit_counts, counts))
+    seeds, shares, replace, units, survival, unit_counts, counts = own
     for bag in range(len(seeds)):
         state = seeds[bag : bag + 1]
-        row_counts = counts[bag]
+        row_counts = counts[bag * n_rows : (bag + 1) * n_rows]
         while True:
-            if len(units):
-                _draw_units(state, shares[bag], replace[bag], unit_counts)
-                for row in range(len(units)):
-                    row_counts[row] = unit_counts[units[row]]
-            else:
-                _draw_units(state, shares[bag], replace[bag], row_counts)
+            drawn = unit_counts if len(units) else row_counts
+            _draw_units(state, shares[bag], replace[bag], drawn)
+            for row in range(len(units)):
+                row_counts[row] = unit_counts[units[row]]
             _thin(state, survival, WITHHELD if len(units) else 0, row_counts)
             if _holds_a_row(row_counts):
                 break

@@ -93,11 +93,18 @@ def _length(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.extract_value(arguments[0], 1)
 
 
+def _item_type(buffer: BufferType) -> Any:
+    """Read narrow integers as int64, so that a step is compiled for one type only."""
+    dtype: Any = buffer.dtype
+    is_narrow = isinstance(buffer.dtype, types.Integer) and dtype.bitwidth < 64
+    return types.int64 if is_narrow else buffer.dtype
+
+
 @type_callable(operator.getitem)
 def _type_get(_: Any) -> Any:
     def result(buffer: Any, index: Any) -> Any:
         if isinstance(buffer, BufferType):
-            return buffer.dtype if isinstance(index, types.Integer) else buffer
+            return _item_type(buffer) if isinstance(index, types.Integer) else buffer
         return None
 
     return result
@@ -107,7 +114,9 @@ def _type_get(_: Any) -> Any:
 def _get(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     index = context.cast(builder, arguments[1], signature.args[1], types.intp)
     pointer = address(context, builder, arguments[0], index)
-    return context.unpack_value(builder, signature.return_type, pointer)
+    dtype = signature.args[0].dtype
+    item = context.unpack_value(builder, dtype, pointer)
+    return context.cast(builder, item, dtype, signature.return_type)
 
 
 @lower_builtin(operator.getitem, BufferType, types.SliceType)

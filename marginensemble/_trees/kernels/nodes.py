@@ -196,7 +196,11 @@ def divide(
     n_left = n_left_runs = start = 0
     first_right_run, left_weight, right_weight = n_rows, 0.0, 0.0
     for c in range(len(node.runs)):
-        label, stop, before = node.runs[c].label, start + node.runs[c].size, n_left
+        label, stop, before = (
+            int(np.int64(node.runs[c].label)),
+            start + node.runs[c].size,
+            n_left,
+        )
         for i in range(start, stop):
             # A row is written to both sides, since a branch could not be predicted.
             rows[n_left] = rows[n_rows - 1 - i + n_left] = node.rows[i]

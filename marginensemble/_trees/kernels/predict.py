@@ -19,7 +19,7 @@ N_MOVING = 128  # rows on their way down at once
 NODE = np.dtype(
     [("threshold", np.int64), ("cell", np.uint32), ("left", np.uint32)], align=True
 )
-_STEPS_AT_ONCE = 3
+_STEPS_AT_ONCE = 4
 _LOWEST, _HIGHEST = -(2**63) + 1, 2**63 - 1
 
 
@@ -150,28 +150,44 @@ def _descend(
     """Keep N_MOVING rows going until all have arrived, and note their last nodes."""
     nodes, n_coded, projections = block.nodes, block.n_coded, block.projections
     moving, lines, places = block.moving, block.lines, block.places
-    for i in range(0, N_MOVING, WIDTH):
-        store(projections, i, 0)
+    for i in range(0, N_MOVING, WIDTH):  # Spare places make harmless steps too.
+        store(places, i, 0)
+        store(lines, i, 0)
     n_moving = n_started = 0
     while n_moving or n_started < len(rows):
         n_new = min(N_MOVING - n_moving, len(rows) - n_started)
         for i in range(n_new):
             row = moving[n_moving + i] = rows[n_started + i]
             places[n_moving + i], lines[n_moving + i] = 0, row * block.n_cells
-            for cell in range(n_coded):
-                code = codes[block.levels[row * n_coded + cell]]
-                block.cells[row * block.n_cells + cell] = code
-                block.scores[row * block.width + cell] = code
+        for i in range(n_started, n_started + n_new if n_coded else 0):
+            levels, cells = (
+                block.levels[rows[i] * n_coded :],
+                block.cells[rows[i] * block.n_cells :],
+            )
+            scores = block.scores[rows[i] * block.width :]
+            if is_oblique:
+                for cell in range(n_coded):
+                    cells[cell] = scores[cell] = codes[levels[cell]]
+            else:
+                for cell in range(n_coded):
+                    cells[cell] = codes[levels[cell]]
         n_moving, n_started = n_moving + n_new, n_started + n_new
 
         # Short loops with little work for each row let the processor run far ahead.
-        for _ in range(_STEPS_AT_ONCE):
+        for _ in range(_STEPS_AT_ONCE - is_oblique):
             if is_oblique:
                 _project(trees, root, n_moving, block)
-            for i in range(n_moving):
-                node = nodes[places[i]]
-                value = block.cells[lines[i] + node.cell] + projections[i]
-                places[i] = node.left + (value > node.threshold)
+                for i in range(0, n_moving, 2):
+                    _advance(nodes, block.cells, lines, places, i, projections[i])
+                    _advance(
+                        nodes, block.cells, lines, places, i + 1, projections[i + 1]
+                    )
+            else:
+                for i in range(0, n_moving, 4):
+                    _advance(nodes, block.cells, lines, places, i, 0)
+                    _advance(nodes, block.cells, lines, places, i + 1, 0)
+                    _advance(nodes, block.cells, lines, places, i + 2, 0)
+                    _advance(nodes, block.cells, lines, places, i + 3, 0)
 
         n_before, n_moving = n_moving, 0
         for i in range(n_before):
@@ -179,6 +195,19 @@ def _descend(
             moving[n_moving], lines[n_moving] = row, lines[i]
             places[n_moving] = reached[row] = place
             n_moving += nodes[place].left != place
+
+
+@step
+def _advance(
+    nodes: np.ndarray,
+    cells: np.ndarray,
+    lines: np.ndarray,
+    places: np.ndarray,
+    i: int,
+    projection: int,
+) -> None:
+    node = nodes[places[i]]
+    places[i] = node.left + (cells[lines[i] + node.cell] + projection > node.threshold)
 
 
 @step

@@ -25,7 +25,7 @@ SLOT = np.dtype(
         ("column", np.int64),  # in the encoded matrix
         ("value_start", np.int64),  # its range of `values`; empty if it is categorical
         ("value_stop", np.int64),
-        ("start", np.int64),  # its range of `full_keys`, or if it is thin of entries
+        ("start", np.int64),  # its range of `low_bits`, or if it is thin of entries
         ("stop", np.int64),
         ("zero_key", np.int32),  # of a thin column
         ("shift", np.int8),  # the bits by which its `keys` are coarser than its ranks
@@ -43,7 +43,7 @@ class Table(NamedTuple):
     slots: np.ndarray  # SLOT records
     keys: np.ndarray  # int16
     scores: np.ndarray  # int16, as in TreeArrays, with one spare cell at the end
-    full_keys: np.ndarray  # int32, whole columns whose ranks do not fit `keys`
+    low_bits: np.ndarray  # uint16, column by column: what `shift` cuts off the ranks
     values: np.ndarray  # float64; a key stands for values[value_start + key]
     entry_rows: np.ndarray  # uint32, ascending within each thin column
     entry_keys: np.ndarray  # int32
@@ -64,9 +64,9 @@ def read_keys(
             keys[i] = zero_key
         read_entries(table, slot, rows, places, keys, 1)
     elif column.shift:
-        full_keys = table.full_keys[column.start : column.stop]
+        low_bits, shift = table.low_bits[column.start : column.stop], column.shift
         for i in range(len(rows)):
-            keys[i] = full_keys[rows[i]]
+            keys[i] = table.keys[rows[i] * width + slot] << shift | low_bits[rows[i]]
     else:
         for i in range(len(rows)):
             keys[i] = table.keys[rows[i] * width + slot]
