@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import starmap
 from typing import Any, TypeVar
 
-from joblib import effective_n_jobs
-from sklearn.utils.parallel import Parallel, delayed
+import joblib
+from sklearn import config_context, get_config
+from sklearn.utils import parallel
 
 Result = TypeVar("Result")
 
@@ -16,10 +17,22 @@ def run_tasks(
     n_jobs: int | None,
 ) -> Iterator[Result]:
     """Yield ``function(*each)`` in order. Threads are the default workers."""
-    if effective_n_jobs(n_jobs) == 1:
+    if joblib.effective_n_jobs(n_jobs) == 1:
         return starmap(function, arguments)
-    try:
-        parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
-    except ValueError:  # The multiprocessing backend returns all results at once.
-        parallel = Parallel(n_jobs, prefer="threads")
-    return iter(parallel(delayed(function)(*each) for each in arguments))
+    backend = joblib.parallel.get_active_backend(prefer="threads")[0]
+    is_lazy = getattr(backend, "supports_return_generator", False)
+    options = {"prefer": "threads", "return_as": "generator" if is_lazy else "list"}
+    if not getattr(backend, "uses_threads", False):
+        tasks = (parallel.delayed(function)(*each) for each in arguments)
+        return iter(parallel.Parallel(n_jobs, **options)(tasks))
+
+    # scikit-learn's Parallel also resets the warning filters in each task. Threads
+    # share those with the caller, so they are given its configuration alone.
+    config = get_config()
+
+    def run(*each: Any) -> Result:
+        with config_context(**config):
+            return function(*each)
+
+    tasks = (joblib.delayed(run)(*each) for each in arguments)
+    return iter(joblib.Parallel(n_jobs, **options)(tasks))

@@ -1,4 +1,4 @@
-"""A confidence bound from out-of-bag votes. The proof is in docs/bounds.md."""
+"""A confidence bound from out-of-bag votes. The proof is in docs/theory.md."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -1,6 +1,7 @@
 """What the pilot cannot see is not lost, and what weighs much is seen."""
 
 import pickle
+import warnings
 
 import joblib
 import numpy as np
@@ -143,3 +144,8 @@ def test_skewed_weights_give_a_low_error_where_the_weight_is(make, seed):
     y, y_new = (np.where(t[:, 1] < -2, t[:, 3] > 0, t[:, 4] > 0) for t in (X, X_new))
     model = make(n_estimators=31).fit(X, y, np.exp(-3 * X[:, 1]))
     assert model.score(X_new, y_new) > 0.96
+
+
+def test_threads_leave_the_callers_warning_filters_in_place():
+    filters = warnings.filters
+    assert all(run_tasks(lambda: warnings.filters is filters, [()] * 8, 2))
