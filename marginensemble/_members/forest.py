@@ -1,6 +1,7 @@
 """Growing the forest's own trees."""
 
 from collections.abc import Iterable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -33,8 +34,9 @@ class ForestGrower:
         self.columns = rank_columns(rows.X, rows.n_levels, folds, n_jobs, trends)
         weights = rows.member_weights()
         self.labelled = sort_by_class(everyone, rows.y, rows.n_classes, weights)
+        rules_for = cache(partial(tree_rules, n_rows=len(rows), settings=settings))
         self.spaces = [
-            (self.columns.slots(own), tree_rules(style, len(own), len(rows), settings))
+            (self.columns.slots(own), rules_for(style, len(own)))
             for own, style in zip(subspaces, styles, strict=True)
         ]
         self.idle: list[Any] = []  # TreeGrowers that no thread is using

@@ -88,9 +88,10 @@ def run_pilot(
         votes, y = _number_classes_by_row(votes, y)
     n_classes = int(max(votes.max(), y.max(), 1)) + 1
     counts = np.zeros((spaces.max() + 1, len(y), n_classes), dtype=np.int32)
-    for space, cast in zip(spaces, votes, strict=True):
-        voted = np.flatnonzero(cast >= 0)
-        counts[space, voted, cast[voted]] += 1
+    for space in range(len(counts)):
+        cast = votes[spaces == space]
+        cells = (np.arange(len(y)) * n_classes + cast)[cast >= 0]
+        counts[space].ravel()[:] = np.bincount(cells, minlength=counts[space].size)
     return counts, y
 
 

@@ -15,7 +15,7 @@ from .._table import Matrix
 from .layout import TreeArrays
 
 _LEAVES_PER_BATCH = 2**17
-_LEAST_CELLS, _MOST_CELLS = 2**16, 2**22  # in a block of rows
+_LEAST_CELLS, _MOST_CELLS = 2**17, 2**22  # in a block of rows
 _WIDEST_BLOCK = 1024  # columns; wider rows are walked one by one
 _WIDEST_DIRECTION = 64  # up to here, multiplying a whole row beats picking its terms
 _SPLITS_PER_ROW = 32  # With more than this, packing a tree costs more than it saves.
@@ -152,8 +152,7 @@ class Predictor:
         from .kernels.predict import descend_block
 
         # More rows share the cost of packing a tree, but outgrow the cache.
-        wanted = self._most_splits * (16 if mask.size else 4)
-        size = max(wanted, _LEAST_CELLS // self.n_features)
+        size = max(3 * self._most_splits // 2, _LEAST_CELLS // self.n_features)
         size = min(size, _MOST_CELLS // self.n_features, rows.stop - rows.start)
         for part in _parts(rows, size):
             values = read_only(X[part], np.float64)

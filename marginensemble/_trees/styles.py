@@ -55,7 +55,7 @@ class Style(NamedTuple):
 STYLES = {
     "oblique": Style(0.8, Rules(n_terms=8, n_cuts=2, caution=1.0, min_oblique=8)),
     "random": Style(1.0, Rules(uniform=True, refine=False)),
-    "greedy": Style(0.7, Rules(n_thin_tries=32)),
+    "greedy": Style(0.4, Rules(n_thin_tries=32)),
     "wide_oblique": Style(
         0.4, Rules(n_terms=16, refine=False, caution=0.05, min_oblique=4)
     ),

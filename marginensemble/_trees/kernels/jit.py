@@ -77,7 +77,10 @@ class Kernel:
 
     def _compile(self, arguments: tuple) -> Any:
         if _CONFIG.DISABLE_JIT:
-            return self.function
+            raise RuntimeError(
+                "marginensemble's trees need numba's compiler, which NUMBA_DISABLE_JIT "
+                "turns off. Unset that variable."
+            )
         signature = tuple(typeof(argument) for argument in arguments)
         # numba raises RuntimeError if it finds no folder to write to.
         with suppress(RuntimeError, OSError):

@@ -12,7 +12,7 @@ import numpy as np
 from ..layout import TreeArrays
 from .buffers import as_buffers
 from .jit import kernel, step
-from .lanes import WIDTH, load, store, totals
+from .lanes import WIDTH, load, prefetch, store, totals
 from .scores import level_index, score, term_range
 
 N_MOVING = 128  # rows on their way down at once
@@ -20,6 +20,7 @@ NODE = np.dtype(
     [("threshold", np.int64), ("cell", np.uint32), ("left", np.uint32)], align=True
 )
 _STEPS_AT_ONCE = 4
+_CELLS_AHEAD = 48  # of a row that are fetched as it starts, eight to a cache line
 _LOWEST, _HIGHEST = -(2**63) + 1, 2**63 - 1
 
 
@@ -159,6 +160,8 @@ def _descend(
         for i in range(n_new):
             row = moving[n_moving + i] = rows[n_started + i]
             places[n_moving + i], lines[n_moving + i] = 0, row * block.n_cells
+            for cell in range(0, min(block.n_cells, _CELLS_AHEAD), 8):
+                prefetch(block.cells, row * block.n_cells + cell)
         for i in range(n_started, n_started + n_new if n_coded else 0):
             levels, cells = (
                 block.levels[rows[i] * n_coded :],
