@@ -24,7 +24,7 @@ from .subspace import CLASSIFIER, classifier_name, takes_sparse
 _FAMILIES = ("forest", "boosted", "kernel")
 # Beside boosted trees on a long table, a forest gets too little weight to repay more.
 _MINOR_FOREST: dict[str, Any] = {
-    "n_estimators": 60,
+    "n_estimators": 50,
     "n_subspaces": 5,
     "max_pilot_samples": 2000,
 }
@@ -231,6 +231,7 @@ def _fit_forest(
     data: TrainingData, rng: np.random.Generator, workers: Workers, is_minor: bool
 ) -> Scored:
     forest = MarginForestClassifier(
+        calibrate=False,
         random_state=int(rng.integers(2**32)),
         **workers._asdict(),
         **_MINOR_FOREST if is_minor else {},
@@ -240,7 +241,8 @@ def _fit_forest(
     shares = model.oob.shares
     is_right = np.where(np.isnan(shares[:, 0]), np.nan, shares.argmax(axis=1) == data.y)
     shortfall = model.oob.score - data.mean(is_right)
-    return Scored(model.committee.blocks[0], data.of_rows(shares), shortfall)
+    (trees,) = model.committee.blocks
+    return Scored(trees, data.of_rows(shares), shortfall)
 
 
 def _by_name(families: Any) -> dict[str, Any]:

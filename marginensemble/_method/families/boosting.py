@@ -13,11 +13,13 @@ from ..parallel import run_tasks
 from ..progress import progress_bar
 from .folds import SMALL_TABLE, Scored, deal_folds, learning_weights
 
+_TINY_TABLE = 750  # rows
 _MANY_CLASSES = 100
 _MOST_CELLS = 2**24  # rows times classes, if those are many
 _MOST_TREES = 600  # of one member
 _MOST_NUMBERS = 2**24  # in the category codes and the leaves of one member
 _LEAST_STAGE = 20  # trees
+_LEAST_GAIN = 5e-4  # in log loss, for which a stage is worth another
 _WORK_PER_STAGE = 2**25  # about a second, so that Ctrl-C is heard
 
 
@@ -35,7 +37,7 @@ def fit_boosted(rows: Rows, rng: np.random.Generator, workers: Workers) -> Score
     from ..._trees.boosting import Booster  # loads numba
     from ..._trees.columns import rank_columns
 
-    n_members, n_folds = (4, 4) if len(rows) <= SMALL_TABLE else (2, 8)
+    n_members, n_folds = _count_members(len(rows))
     folds, weights = deal_folds(rows, n_folds, rng), learning_weights(rows)
     is_held = folds == np.arange(min(n_members, folds.max() + 1))[:, None]
     seen_weights = (weights.clip(1e-12) * ~is_held).astype(np.float32)
@@ -49,7 +51,6 @@ def fit_boosted(rows: Rows, rng: np.random.Generator, workers: Workers) -> Score
 
     held = [np.flatnonzero(mask) for mask in is_held]
     stages, trees, steps, last_loss = _plan_stages(rows, booster.recipe), [], [], np.inf
-    least_gain = 6e-4 if len(rows) <= SMALL_TABLE else 2e-4  # for one more stage
     with progress_bar("boosted", stages[-1].stop, workers.verbose) as advance:
         for turns in stages:
             seeds = rng.integers(2**63, size=len(held)).tolist()
@@ -63,7 +64,7 @@ def fit_boosted(rows: Rows, rng: np.random.Generator, workers: Workers) -> Score
             chances = [result.chances for result in results]
             advance(len(turns))
             loss = _held_out_loss(chances, held, rows.y, weights)
-            if loss > last_loss - least_gain:
+            if loss > last_loss - _LEAST_GAIN:
                 advance(stages[-1].stop - turns.stop)
                 break
             last_loss = loss
@@ -75,6 +76,13 @@ def fit_boosted(rows: Rows, rng: np.random.Generator, workers: Workers) -> Score
     start = np.log(priors).mean(axis=0)
     block = BoostedTrees(join(trees), np.concatenate(steps), start, len(held))
     return Scored(block, shares)
+
+
+def _count_members(n_rows: int) -> tuple[int, int]:
+    """Return the number of members and of folds. A tiny table can spare few rows."""
+    if n_rows <= _TINY_TABLE:
+        return 8, 8
+    return (4, 4) if n_rows <= SMALL_TABLE else (2, 8)
 
 
 def _recipe(rows: Rows, n_columns: int) -> Recipe:
@@ -90,20 +98,29 @@ def _recipe(rows: Rows, n_columns: int) -> Recipe:
         n_thin_tries=32,
         n_cuts=2 if is_small else 16,
         refine=not is_small,
-        sample_rows=2048,
+        sample_rows=8192,
         evidence=0.0,
         min_leaf=min(n_rows // 30 + 1, 4),
         max_depth=depth,
     )
     oblique = plain._replace(n_terms=min(n_columns, 8), min_oblique=8)
+    is_binary = rows.n_classes == 2
     # Each of two classes takes the whole step, so their log odds move twice as far.
-    first_depth, rate = (
-        (max(depth - 2, 3), 0.03) if rows.n_classes == 2 else (depth, 0.1)
-    )
     if is_small:
-        styles = (plain, plain, oblique)
-        return Recipe(styles, first_depth - 1, 1.3 * rate, 40, min(n_rows, 1000))
-    return Recipe((plain,) * 2 + (oblique,) * 3, first_depth, rate, 100, n_rows / 5)
+        return Recipe(
+            styles=(plain, plain, oblique),
+            first_depth=max(depth - 3, 2) if is_binary else depth - 1,
+            rate=0.04 if is_binary else 0.13,
+            ramp=40,
+            n_draws=min(n_rows, 1000),
+        )
+    return Recipe(
+        styles=(plain, plain, oblique, oblique, oblique),
+        first_depth=depth - 3 if is_binary else depth,
+        rate=0.035 if is_binary else 0.1,
+        ramp=100,
+        n_draws=min(0.35 * n_rows, 5000 + 0.15 * n_rows),
+    )
 
 
 def _plan_stages(rows: Rows, recipe: Recipe) -> list[range]:
@@ -113,7 +130,7 @@ def _plan_stages(rows: Rows, recipe: Recipe) -> list[range]:
     longest = ceil(_WORK_PER_STAGE / (len(rows) * (1 + rows.n_classes / 16)))
     stages, start = [], 0
     while start < n_trees:
-        size = min(max(_LEAST_STAGE, rows.n_classes, start // 5), longest)
+        size = min(max(_LEAST_STAGE, rows.n_classes, start // 4), longest)
         stages.append(range(start, min(start + size, n_trees)))
         start += size
     return stages
