@@ -17,6 +17,7 @@ from .._method.model import BaggedModel, WeightedSpaces
 from .._method.out_of_bag import score_out_of_bag
 from .._method.pilot import check_pilot_size, pilot_sample, pilot_size, run_pilot
 from .._method.progress import progress_bar
+from .._method.seen_rows import SeenRows
 from .._method.spaces import (
     Learner,
     Space,
@@ -199,6 +200,7 @@ class BaseMarginBagging(BaseClassifier, ABC):
             bags=bags,
             oob=oob,
             unseen=unseen,
+            seen=SeenRows.of(data.rows.X, data.rows.y),
             training_digest=digest(data.X, data.y),
             bag_dependence=(*data.dependence(), *self._shared_learning),
         )

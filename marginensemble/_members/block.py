@@ -107,8 +107,10 @@ class Block(ABC):
     def add_to_graph(self, graph: Graph, encoded: str, voting: str) -> str:
         """Add ONNX nodes that sum the members' votes: (n_rows, n_classes)."""
         raise ValueError(
-            "Only a committee of decision trees can be exported, and this one has "
-            "other members. Fit it with decision trees, or save it with skops."
+            "ONNX export covers this package's own trees, boosted trees and kernel "
+            "machine, and scikit-learn's single decision trees. This model holds other "
+            "classifiers, such as a pipeline or a whole forest. Fit it without them, "
+            "or save it with skops."
         )
 
 

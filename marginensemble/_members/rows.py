@@ -113,5 +113,7 @@ def _unless_equal(weights: np.ndarray | None) -> np.ndarray | None:
     """Scale weights to a mean of one. Equal weights are no weights."""
     if weights is None or weights.min() == weights.max():
         return None
-    weights = np.maximum(weights / weights.max(), 1e-100)
+    # Without their last digits, weights in the same ratios break ties the same way.
+    digits, exponents = np.frexp(np.maximum(weights / weights.max(), 1e-100))
+    weights = np.ldexp(np.rint(digits * 2**32), exponents - 32)
     return weights / weights.mean()

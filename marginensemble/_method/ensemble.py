@@ -99,7 +99,7 @@ class Ensemble(ABC):
         return self.committee.margin_votes(matrix, mask), labels
 
     def has_memorised(self, matrix: Matrix, labels: Integers) -> bool:
-        """Return whether the members do far better on these rows than on new ones."""
+        """Return whether these rows are evidently among the training rows."""
         return False
 
     def fingerprint(self, matrix: Matrix, labels: Integers) -> str:

@@ -15,6 +15,7 @@ from .committee import Committee
 from .ensemble import NOT_TRAINING_DATA, Ensemble
 from .memorisation import UnseenMargins
 from .out_of_bag import OutOfBag
+from .seen_rows import SeenRows
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,8 @@ class Model(Ensemble):
         Their results on the other training rows. None if they are not wanted or known.
     unseen : UnseenMargins
         A summary of those, which pruning keeps.
+    seen : SeenRows
+        Hashes of the training rows.
     training_digest : int
         A checksum of the training rows.
     """
@@ -49,6 +52,7 @@ class Model(Ensemble):
     temperature: float | None
     oob: OutOfBag | None
     unseen: UnseenMargins
+    seen: SeenRows
     training_digest: int
     pruning_digests: tuple[str, ...] = ()
 
@@ -64,6 +68,8 @@ class Model(Ensemble):
         return calibrate(self.shares(matrix, n_jobs), self.temperature)
 
     def has_memorised(self, matrix: Matrix, labels: Integers) -> bool:
+        if self.seen.include(matrix, labels):
+            return True
         return self.unseen.are_clearly_worse(self.committee, matrix, labels)
 
     def is_training_data(self, matrix: Matrix, labels: Integers) -> bool:
@@ -76,6 +82,7 @@ class Model(Ensemble):
             "committee": self.committee.to_state(),
             "oob": None if self.oob is None else self.oob._asdict(),
             "unseen": self.unseen._asdict(),
+            "seen": self.seen._asdict(),
             "pruning_digests": list(self.pruning_digests),
         }
 
@@ -96,6 +103,7 @@ class Model(Ensemble):
             ),
             "oob": None if state["oob"] is None else OutOfBag(**state["oob"]),
             "unseen": UnseenMargins(**state["unseen"]),
+            "seen": SeenRows(**state["seen"]),
             "pruning_digests": tuple(state["pruning_digests"]),
         }
 

@@ -44,6 +44,11 @@ class TrainingData:
         known = ~np.isnan(values)
         if not known.any():
             return np.nan
+        if weights is not None and self.rows.class_weight is not None:
+            # A class keeps its total weight, however few of its rows have a value.
+            y = self.rows.y
+            totals, of_known = np.bincount(y, weights), np.bincount(y, weights * known)
+            weights = weights * (totals / np.where(of_known, of_known, 1))[y]
         weights = None if weights is None else weights[known]
         return float(np.average(values[known], weights=weights))
 

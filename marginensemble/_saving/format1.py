@@ -114,6 +114,7 @@ def _model(state: dict[str, Any]) -> dict[str, Any]:
         "bags": bags,
         "oob": oob,
         "unseen": _unseen_margins(margins, bags),
+        "seen": {"hashes": np.empty(0, np.uint32), "largest": 0},
         "training_digest": state.pop("training_digest_"),
         "bag_dependence": state.pop("bag_dependence_"),
         "pruning_digests": state.pop("pruning_digests_", ()),

@@ -120,8 +120,9 @@ def _evidence_of_use(estimator: Any, X: Any, y: ArrayLike) -> str:
         return "X and y are the rows that the estimator was fitted or pruned on"
     if ensemble.has_memorised(matrix, labels):
         return (
-            "X and y look like rows that the estimator was fitted or pruned on: it "
-            "does far better on them than on its own out-of-bag rows"
+            "X and y look like rows that the estimator was fitted or pruned on: they "
+            "equal its training rows, or it does far better on them than on its own "
+            "out-of-bag rows"
         )
     return ""
 

@@ -2,11 +2,18 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.datasets import load_breast_cancer, make_classification
 from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 
-from marginensemble import MarginForestClassifier, prune, theory
+from marginensemble import (
+    MarginEnsembleClassifier,
+    MarginForestClassifier,
+    prune,
+    theory,
+)
+from marginensemble._method.seen_rows import SeenRows
 from marginensemble.bounds import holdout_bound
 
 
@@ -61,7 +68,7 @@ def test_a_shuffled_part_of_the_training_rows_is_refused(make, data, n_rows, n_s
     (X, y), rows = data, np.random.default_rng(0).permutation(n_rows)[:n_shown]
     model = make_pipeline(PCA(6), make(n_estimators=51)).fit(X[:n_rows], y[:n_rows])
     with pytest.raises(ValueError, match="better on them than on its own out-of-bag"):
-        holdout_bound(model, X[rows], y[rows])
+        holdout_bound(model, X[rows] * 1.0001, y[rows])  # These equal no training row.
     assert holdout_bound(model, X[n_rows:], y[n_rows:]) < 0.6
 
 
@@ -83,3 +90,45 @@ def test_honest_rows_are_not_refused(many_classes):
         model = MarginForestClassifier(41, n_subspaces=2, random_state=seed)
         assert holdout_bound(model.fit(X[train], y[train]), X[test], y[test]) < 0.7
     assert holdout_bound(many_classes[0], *many_classes[2]) < 0.8
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        MarginEnsembleClassifier(random_state=0),
+        MarginForestClassifier(11, max_depth=1, bootstrap=False, random_state=0),
+    ],
+    ids=["ensemble", "stumps"],
+)
+def test_training_rows_are_refused_even_if_they_were_not_memorised(model):
+    X, y = NOISY
+    model = make_pipeline(PCA(6), model).fit(X[:300], y[:300])
+    for rows in (slice(299, None, -1), slice(40, 50), slice(100, 400)):
+        with pytest.raises(ValueError, match="equal its training rows"):
+            holdout_bound(model, X[rows], y[rows])
+    assert holdout_bound(model, X[300:], y[300:]) < 0.7
+
+
+@pytest.mark.parametrize("n_values", [2, 4, 6, 7, 9])
+def test_new_rows_that_equal_training_rows_by_chance_are_not_recognised(n_values):
+    X = np.random.default_rng(0).integers(n_values, size=(30, 2, 1000, 4)).astype(float)
+    y = np.zeros(1000, int)
+    assert not any(SeenRows.of(old, y).include(new, y) for old, new in X)
+
+
+def test_a_large_table_is_recognised_by_its_smallest_hashes_dense_or_sparse():
+    X = sparse.random(60_000, 20, 0.4, format="csr", random_state=0)
+    y = np.arange(60_000) % 2
+    seen = SeenRows.of(X[:50_000], y[:50_000])
+    assert len(seen.hashes) < 20_000
+    assert seen.include(X[:200].toarray(), y[:200])
+    assert not seen.include(X[:200], 1 - y[:200])
+    assert not seen.include(X[50_000:], y[50_000:])
+
+
+def test_a_balanced_score_counts_a_tiny_class_of_a_large_table():
+    X, y = np.random.default_rng(0).normal(size=(6000, 3)), np.arange(6000) < 5
+    model = MarginEnsembleClassifier(
+        ["boosted"], class_weight="balanced", random_state=0
+    )
+    assert model.fit(X, y).oob_score_ == pytest.approx(0.5, abs=0.1)

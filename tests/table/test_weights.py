@@ -191,3 +191,12 @@ def test_the_out_of_bag_score_of_pure_noise_is_chance(make):
         for _ in range(3)
     ]
     assert abs(np.mean(scores) - 0.5) < 0.06
+
+
+def test_weights_in_the_same_ratios_give_the_same_model(make):
+    X, y = rare_problem(200, 0.5, 1, seed=0)
+    weights = np.random.default_rng(0).random(200) + 0.1
+    first, second = (
+        make().fit(X, y, k * weights).predict_proba(X + 0.1) for k in (1, 3)
+    )
+    assert_array_equal(first, second)

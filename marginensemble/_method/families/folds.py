@@ -39,8 +39,12 @@ def deal_folds(rows: Rows, n_folds: int, rng: np.random.Generator) -> np.ndarray
     labels = rows.y if units is None else rows.y[np.unique(units, return_index=True)[1]]
     order = rng.permutation(len(labels))
     order = order[np.argsort(labels[order].astype(np.uint16), kind="stable")]
+    places, sizes = np.arange(len(labels)), np.bincount(labels)
+    if len(rows) > SMALL_TABLE and sizes.max() >= n_folds:
+        # Only the first folds may be scored, so even a tiny class starts in them.
+        places -= np.repeat(sizes.cumsum() - sizes, sizes)
     folds = np.empty(len(labels), np.intp)
-    folds[order] = np.arange(len(labels)) % n_folds
+    folds[order] = places % n_folds
     return folds if units is None else folds[units]
 
 

@@ -15,6 +15,7 @@ from ..ensemble import NOT_TRAINING_DATA
 from ..memorisation import UnseenMargins
 from ..model import Model
 from ..out_of_bag import OutOfBag
+from ..seen_rows import SeenRows
 from ..training import TrainingData
 from .folds import Scored, learning_weights
 from .mixing import Family, is_scored, weigh_families
@@ -104,6 +105,7 @@ def mix_families(
         temperature=fit_temperature(mixed, y, row_weights) if calibrates else None,
         oob=oob,
         unseen=UnseenMargins.of(oob.margins, len(weights)),
+        seen=SeenRows.of(data.rows.X, data.rows.y),
         training_digest=digest(data.X, data.y),
         outcomes=tuple(
             Outcome(name, weights.get(name, 0.0), errors.get(name, np.nan))
