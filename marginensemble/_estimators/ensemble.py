@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 
 from .._method.families.boosting import boosting_is_useful, fit_boosted
 from .._method.families.cross_fitting import cross_fit
-from .._method.families.folds import SMALL_TABLE, Scored, usable_rows
+from .._method.families.folds import SMALL_TABLE, TINY_TABLE, Scored, usable_rows
 from .._method.families.kernel import fit_kernel, kernel_is_useful
 from .._method.families.model import FamilyModel, mix_families
 from .._method.growing import Workers
@@ -237,6 +237,8 @@ def _fit_forest(
         **workers._asdict(),
         **_MINOR_FOREST if is_minor else {},
     )
+    if len(data.rows) <= TINY_TABLE:
+        forest.set_params(n_estimators=301)
     model = forest._fit_data(data)
     assert model.oob is not None
     shares = model.oob.shares

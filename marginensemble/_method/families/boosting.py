@@ -11,9 +11,8 @@ from ..._trees.styles import Recipe, Rules
 from ..growing import Workers
 from ..parallel import run_tasks
 from ..progress import progress_bar
-from .folds import SMALL_TABLE, Scored, deal_folds, learning_weights
+from .folds import SMALL_TABLE, TINY_TABLE, Scored, deal_folds, learning_weights
 
-_TINY_TABLE = 750  # rows
 _MANY_CLASSES = 100
 _MOST_CELLS = 2**24  # rows times classes, if those are many
 _MOST_TREES = 600  # of one member
@@ -80,7 +79,7 @@ def fit_boosted(rows: Rows, rng: np.random.Generator, workers: Workers) -> Score
 
 def _count_members(n_rows: int) -> tuple[int, int]:
     """Return the number of members and of folds. A tiny table can spare few rows."""
-    if n_rows <= _TINY_TABLE:
+    if n_rows <= TINY_TABLE:
         return 8, 8
     return (4, 4) if n_rows <= SMALL_TABLE else (2, 8)
 

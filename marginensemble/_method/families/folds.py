@@ -9,6 +9,7 @@ from ..._members.block import Block
 from ..._members.rows import Rows
 from ..training import TrainingData
 
+TINY_TABLE = 750  # Up to so many rows, more members cost little and steady the scores.
 SMALL_TABLE = 5000  # Up to so many rows, every family scores all of them.
 _N_HEAVIEST = 5
 
