@@ -41,9 +41,8 @@ class MarginEnsembleClassifier(BaseClassifier):
     ----------
     families : list of str or classifiers, default=("forest", "boosted", "kernel")
         What to mix. A scikit-learn classifier is fitted five times, each time without
-        a fifth of the rows. A family steps aside if it raises a ValueError, as does
-        the
-        kernel machine on a dense table of over 5,000 rows.
+        a fifth of the rows, and steps aside if the data make it raise a ValueError.
+        So does the kernel machine on a dense table of over 5,000 rows.
     calibrate : bool, default=True
         Whether one last temperature sharpens or softens ``predict_proba``. The
         families' own temperatures always apply.
