@@ -97,7 +97,8 @@ def _recipe(rows: Rows, n_columns: int) -> Recipe:
         n_thin_tries=32,
         n_cuts=2 if is_small else 16,
         refine=not is_small,
-        sample_rows=8192,
+        # A long table outgrows the cache, which makes each sampled row dearer.
+        sample_rows=8192 if n_rows <= 50_000 else 2048,
         evidence=0.0,
         min_leaf=min(n_rows // 30 + 1, 4),
         max_depth=depth,
