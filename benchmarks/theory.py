@@ -83,14 +83,14 @@ def record(run: Run) -> None:
 def _cell(
     key: str, model: models.Model, _: str, X: Any, y: np.ndarray, threads: int
 ) -> Rows:
-    tasks = [expected_errors, pruned_errors]
-    if key == BOUNDED:
-        tasks.append(confidence_bounds)
     results = []
     for train, test in folds("wider", y[:WIDER_MAX_ROWS])[:2]:
         X_train, X_test = model.encode(measure.rows(X, train), measure.rows(X, test))
         fitted = model.make(n_estimators=max(SIZES), n_jobs=threads, random_state=0)
         fitted.fit(X_train, y[train])
+        tasks = [expected_errors, pruned_errors]
+        if key == BOUNDED and not fitted.bag_dependence_:  # Categories rule it out.
+            tasks.append(confidence_bounds)
         for task in tasks:
             records = task(fitted, (X_train, y[train]), (X_test, y[test]))
             results += [{"task": task.__name__} | record for record in records]

@@ -17,6 +17,7 @@ from .layout import TreeArrays
 _LEAVES_PER_BATCH = 2**17
 _LEAST_CELLS, _MOST_CELLS = 2**17, 2**22  # in a block of rows
 _WIDEST_BLOCK = 1024  # columns; wider rows are walked one by one
+_WIDEST_SPARSE_BLOCK = 128  # Up to here, filling in a block's zeros is quicker.
 _WIDEST_DIRECTION = 64  # up to here, multiplying a whole row beats picking its terms
 _SPLITS_PER_ROW = 32  # With more than this, packing a tree costs more than it saves.
 _FEW_WALKS = 8192  # of a row down a tree; they are done before a block is packed
@@ -109,8 +110,9 @@ class Predictor:
             np.count_nonzero(mask[:, rows]) if mask.size else n_rows * self.n_trees
         )
         is_few = n_walks <= _FEW_WALKS or n_rows * _SPLITS_PER_ROW <= self._most_splits
-        is_huge = self.n_features > _WIDEST_BLOCK or not 0 < self._most_splits < 2**30
-        if is_few or is_huge or not isinstance(X, np.ndarray):
+        widest = _WIDEST_BLOCK if isinstance(X, np.ndarray) else _WIDEST_SPARSE_BLOCK
+        is_huge = self.n_features > widest or not 0 < self._most_splits < 2**30
+        if is_few or is_huge:
             return self._row_by_row(X, rows, mask)
         return self._tree_by_tree(X, rows, mask)
 
@@ -147,7 +149,7 @@ class Predictor:
                 yield trees, part, leaves
 
     def _tree_by_tree(
-        self, X: np.ndarray, rows: slice, mask: np.ndarray
+        self, X: Matrix, rows: slice, mask: np.ndarray
     ) -> Iterator[tuple[slice, slice, np.ndarray]]:
         from .kernels.predict import descend_block
 
@@ -155,7 +157,7 @@ class Predictor:
         size = max(3 * self._most_splits // 2, _LEAST_CELLS // self.n_features)
         size = min(size, _MOST_CELLS // self.n_features, rows.stop - rows.start)
         for part in _parts(rows, size):
-            values = read_only(X[part], np.float64)
+            values = read_only(_dense(X, part), np.float64)
             block = self._block(values)
             for trees in _parts(slice(0, self.n_trees), _LEAVES_PER_BATCH // size + 1):
                 leaves = _asked(mask, trees, part)
@@ -212,6 +214,16 @@ def _asked(mask: np.ndarray, trees: slice, rows: slice) -> np.ndarray:
     if mask.size:
         return np.subtract(mask[trees, rows], 1, dtype=np.int32, order="C")
     return np.zeros((trees.stop - trees.start, rows.stop - rows.start), np.int32)
+
+
+def _dense(X: Matrix, rows: slice) -> np.ndarray:
+    """Return some rows as an array."""
+    if isinstance(X, np.ndarray):
+        return X[rows]
+    data, columns, edges = _entries(X, rows)
+    block = np.zeros((len(edges) - 1, X.shape[1]))
+    block[np.repeat(np.arange(len(block)), np.diff(edges)), columns] = data
+    return block
 
 
 def _entries(X: Any, rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

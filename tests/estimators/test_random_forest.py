@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.datasets import make_classification
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import f1_score, log_loss
@@ -221,3 +222,9 @@ def test_importances_sum_to_one_although_a_warm_start_added_only_leaves():
     before = model.feature_importances_
     model.set_params(n_estimators=8).fit(X[y == 1], y[y == 1])
     assert_allclose(model.feature_importances_, before)
+
+
+def test_many_sparse_rows_reach_the_leaves_of_their_dense_form():
+    rows = np.where(np.abs(DATA[0]) < 1, 0, DATA[0])
+    model = forest().fit(rows[::3], y)
+    assert_array_equal(model.apply(sparse.csr_array(rows)), model.apply(rows))
