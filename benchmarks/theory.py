@@ -39,7 +39,7 @@ def random_committee_error(model: Any, test: Labelled, k: int) -> float:
 def expected_errors(model: Any, train: Labelled, test: Labelled) -> Records:
     """Predict the error at each size from out-of-bag votes, and measure it."""
     counts, labels = read(model).count_votes(*train, oob=True)
-    estimates = theory.expected_error(counts, labels, SIZES).error
+    estimates = theory.expected_error_curve(model, *train, SIZES).error
     plug_ins = np.nanmean(theory.plurality_error(counts, labels, SIZES, ties="fair"), 0)
     for k, estimate, plug_in in zip(SIZES, estimates, plug_ins, strict=True):
         measured = random_committee_error(model, test, k)

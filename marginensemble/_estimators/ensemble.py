@@ -67,7 +67,7 @@ class MarginEnsembleClassifier(BaseClassifier):
         Their number.
     n_features_in_ : int
         The number of columns seen in ``fit``.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if all were strings.
     family_weights_ : dict of str to float
         Each family's part of ``predict_shares``. One of weight zero is not kept. A
