@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 
@@ -114,7 +115,9 @@ class Category(Encoding):
             if text == "nan" and not self.literal:  # as astype(str) writes NaN
                 return MISSING
             # The level of a pandas period, or of bytes, may be the object's own text.
-            return self._codes.get(str(value), OTHER)
+            # Format 1 holds the UUIDs of an Arrow column as such bytes.
+            own = value.bytes if isinstance(value, UUID) else value
+            return self._codes.get(str(own), OTHER)
         if self.literal and isinstance(value, str) and self.holds != "numbers":
             matches = [level for level in matches if level.strip() == text.strip()]
         elif len(matches) > 1:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -53,3 +54,11 @@ def test_a_time_with_no_zone_is_in_utc(saved):
     assert_array_equal(model.predict_proba(X.assign(seen=same)), expected)
     shifted = model.predict_proba(X.assign(seen=naive.tz_localize("Asia/Tokyo")))
     assert np.any(shifted != expected)
+
+
+def test_an_arrow_column_of_uuids_keeps_its_levels():
+    fixture = FIXTURE.with_name("uuids.pickle.gz")  # also written by 0.1.0
+    model, ids, probabilities = pickle.loads(gzip.decompress(fixture.read_bytes()))
+    X = pa.table({"shop": pa.array(ids, pa.uuid())})
+    for table in (X, X.to_pandas(types_mapper=pd.ArrowDtype)):
+        assert_allclose(model.predict_proba(table), probabilities, rtol=1e-12)
