@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import Parallel, delayed
 from scipy import sparse
-from sklearn.utils.parallel import Parallel, delayed
 
 from .._table import Matrix
 from .codes import category_cells
