@@ -107,7 +107,7 @@ class BaseClassifier(ClassifierMixin, SavedEstimator):
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        """Each column's share of the fall in impurity, as a mean over the members."""
+        """Each column's share of the members' importances, by their weights."""
         return self._fitted_model().committee.importances()
 
     @property

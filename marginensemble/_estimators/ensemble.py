@@ -170,12 +170,6 @@ class MarginEnsembleClassifier(BaseClassifier):
         self._set_model(mix_families(results, data, self.calibrate, rng))
         return self
 
-    @property
-    def feature_importances_(self) -> np.ndarray:
-        """Each column's share of the importance, as a weighted mean of the families."""
-        credit = self._fitted_model().committee.importances()
-        return credit / (credit.sum() or 1.0)
-
     def _fit_families(
         self, families: dict[str, Any], data: TrainingData, rng: np.random.Generator
     ) -> dict[str, Scored | None]:

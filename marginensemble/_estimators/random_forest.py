@@ -1,6 +1,7 @@
 """What users of ``RandomForestClassifier`` expect of a forest, beyond its trees."""
 
 import warnings
+from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, cast
@@ -32,9 +33,9 @@ class BaseForest(BaseMarginBagging):
     oob_score: Any
     warm_start: bool
 
+    @abstractmethod
     def _learner(self, style: str) -> Learner:
         """Return the learner of one style."""
-        raise NotImplementedError
 
     def _fit_model(
         self, X: Any, y: Any, sample_weight: Any, groups: Any
