@@ -91,11 +91,11 @@ def explain(
 def _users_values(schema: Schema, X: Any, matrix: Matrix, owner: str) -> np.ndarray:
     """Return the cells of X. Numbers are floats, by which shap colours its plots."""
     numbers = matrix.copy() if isinstance(matrix, np.ndarray) else matrix.toarray()
-    recoded = [j for j, rule in schema.encodings.items() if not rule.passes_numbers]
-    if not recoded:
+    if not (recoded := schema.recoded):
         return numbers
     cells = numbers.astype(object)
-    cells[:, recoded] = schema.cells(X, owner)[:, recoded]
+    for own, row in zip(cells, schema.open(X, owner).rows(), strict=True):
+        own[recoded] = [row[j] for j in recoded]
     return cells
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._table import Schema
+from .._table.names import resolve_columns
 from .bags import Bagging
 
 
@@ -33,7 +34,9 @@ def given_spaces(
     """Deal the learners over the user's own subspaces."""
     spaces = []
     for subspace, learner in zip(subspaces, cycle(learners)):
-        columns = np.asarray(schema.resolve(subspace), dtype=np.intp)
+        columns = resolve_columns(
+            subspace, schema.n_features, schema.names, "subspaces"
+        )
         if not len(columns) or len(np.unique(columns)) < len(columns):
             raise ValueError(
                 "Each of subspaces must name at least one column, and none twice; "

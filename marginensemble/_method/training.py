@@ -73,7 +73,7 @@ class TrainingData:
 
     def usable_columns(self) -> np.ndarray:
         """Return the columns that subspaces are drawn from: at least one."""
-        usable = self.schema.usable.copy()
+        usable = self.schema.usable
         usable[self.empty_columns] = False
         return np.flatnonzero(usable | ~usable.any())
 

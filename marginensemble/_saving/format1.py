@@ -13,7 +13,7 @@ import numpy as np
 
 from .._method.memorisation import UnseenMargins
 from .._table import OTHER, Encoding, Schema
-from .._table.encoding import Empty, Number
+from .._table.encoding import Number
 from .._table.levels import Category, what_is_held
 from .._table.times import Time
 
@@ -132,12 +132,9 @@ def _schema(schema: Any, committee: Any) -> dict[str, Any]:
             holds = what_is_held(levels, 0 if pooled else len(levels))
             holds = holds if levels else "text"
             rules[column] = Category(levels=levels, holds=holds, literal=pooled)
-        elif old.kind in ("datetime", "duration"):
-            rules[column] = Time(old.kind, old.origin)
         else:
-            rules[column] = (
-                Empty() if old.kind == "empty" else Number(origin=old.origin)
-            )
+            rule = Time if old.kind in ("datetime", "duration") else Number
+            rules[column] = rule(old.kind, old.origin)
     unusable = np.flatnonzero(~schema.usable).tolist()
     return Schema(schema.n_features, schema.names, rules, unusable, []).to_state()
 

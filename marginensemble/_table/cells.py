@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -14,7 +14,6 @@ import numpy as np
 
 EXACT_INTEGERS = 2**53  # float64 holds every integer below this
 NARROW_FLOATS = (np.float32, np.float16)
-
 NUMBER = re.compile(
     r"\s*[+-]?(?:(?P<integer>\d{1,300})|(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?"
     r"|inf(?:inity)?)\s*",
@@ -30,8 +29,11 @@ INFINITE = (
     "counts as missing, or with a finite number."
 )
 KEEP_AS_CATEGORIES = (
-    "If the values are categories, list the column in categorical_features or give "
-    "it a category dtype."
+    "If the values are categories, list the column in categorical_features."
+)
+CONVERT_DATES = (
+    "Convert the column with pandas.to_datetime(column, format=...) or polars' "
+    "str.to_datetime, or write the dates like 2024-12-31."
 )
 
 
@@ -52,8 +54,7 @@ class CellTypeError(TypeError):
 
 def is_missing(value: Any) -> bool:
     """Tell whether a value is None, NaN, NaT or pandas' NA."""
-    # NA compares to NA, which is neither true nor false.
-    unequal = value != value
+    unequal = value != value  # NA compares to NA, which is neither true nor false.
     if unequal is False or unequal is np.False_:
         return value is None
     return not isinstance(unequal, np.ndarray)
@@ -72,14 +73,12 @@ def kind_of_type(value: Any) -> str:
         return "datetime"
     if isinstance(value, timedelta | time | np.timedelta64):
         return "duration"
-    if isinstance(value, float | int | np.bool_ | Decimal | Real):
-        return "number"
     if isinstance(value, complex | np.complexfloating):
         raise CellError(
             "holds complex numbers. Complex data not supported: pass the real and "
             "imaginary parts as two columns."
         )
-    return "category"
+    return "number" if isinstance(value, np.bool_ | Decimal | Real) else "category"
 
 
 def as_number(value: Any) -> int | float | None:
@@ -104,18 +103,20 @@ def tidy(text: str, form: Any = "NFC") -> str:
     return " ".join(normalize(form, text).strip(_PADDING).split())
 
 
-def meaning(text: str) -> str | float | datetime:
+def meaning(level: Any) -> Any:
     """Give what all spellings of a word, a number or an ISO date have in common."""
-    text = tidy(text, "NFKC").casefold().replace("\u2212", "-")
+    if not isinstance(level, str):
+        return level
+    text = tidy(level, "NFKC").casefold().replace("\u2212", "-")
+    if text[:1].isalpha():
+        return _BOOLEANS.get(text, text)
     if _ISO_DATE.fullmatch(text):
         with suppress(ValueError, OverflowError):
-            moment = datetime.fromisoformat(text.upper())
-            return (
-                moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-            )
-    if not spells_number(text):
-        return text
-    number: Any = as_number(re.sub("[, ]", "", text))
+            at = datetime.fromisoformat(text.upper())
+            return at.astimezone(UTC).replace(tzinfo=None) if at.tzinfo else at
+    number: Any = (
+        as_number(re.sub("[, ]", "", text)) if spells_number(text) else math.nan
+    )
     return number if math.isfinite(number) else text
 
 
@@ -125,14 +126,11 @@ def spells_number(text: str) -> bool:
     return bool(is_number) or text.strip().lower() in _BOOLEANS
 
 
-def find_twins(values: Sequence[Any], key: Callable[[str], Any]) -> str | None:
+def find_twins(values: Iterable[Any], key: Callable[[str], Any]) -> str | None:
     """Show the first two texts that have the same key."""
     seen: dict[Any, str] = {}
-    for text in values:
-        if (
-            isinstance(text, str)
-            and (first := seen.setdefault(key(text), text)) != text
-        ):
+    for text in (value for value in values if isinstance(value, str)):
+        if (first := seen.setdefault(key(text), text)) != text:
             # Unicode forms look alike until their characters are spelt out.
             write = repr if first.strip() == text.strip() else ascii
             return f"{write(first)} and {write(text)}"

@@ -12,38 +12,24 @@ from .columns import Column
 
 
 class Encoding:
-    """What was learnt about a column at fit. Each kind of column is a subclass.
+    """What was learnt about a column at fit. Each kind of column is a subclass."""
 
-    Attributes
-    ----------
-    kind : {"number", "empty", "category", "ordinal", "datetime", "duration"}
-    origin : int
-        Subtracted exactly from numbers or seconds, before rounding to float64.
-    levels : list
-        The known values of a category or an ordinal: all numbers, or all text.
-    """
-
-    kind: str
-    origin: int = 0
-    levels: Sequence[Any] = ()
+    kind: str  # "number", "empty", "category", "ordinal", "datetime" or "duration"
+    origin: int = 0  # subtracted exactly from numbers or seconds, before rounding
+    levels: Sequence[Any] = ()  # of a category or an ordinal: all numbers, or all text
 
     @property
     def passes_numbers(self) -> bool:
         """Whether a number is its own encoding."""
-        return False
+        return isinstance(self, Number) and not self.origin
 
     def encode(self, column: Column) -> np.ndarray:
         """Encode a column, to the same bits as ``encode_cell`` gives for each row."""
-        values, index = column.factorised()
-        codes = [*map(self.encode_cell, values), self.encode_cell(None)]
-        return np.array(codes, dtype=np.float64)[index]
+        column = column.factorised()
+        return column.by_row(np.fromiter(map(self.encode_cell, column.values), float))
 
     def encode_cell(self, value: Any) -> float:
         """Encode one value."""
-        raise NotImplementedError
-
-    def show(self, encoded: float) -> str:
-        """Write an encoded value, or a threshold, in the user's own terms."""
         raise NotImplementedError
 
     def __getstate__(self: Any) -> dict[str, Any]:
@@ -62,7 +48,10 @@ class Encoding:
 
 @dataclass(frozen=True)
 class Number(Encoding):
-    """A number becomes ``value - origin``, and a missing one NaN."""
+    """A number becomes ``value - origin``, and a missing one NaN.
+
+    In an "empty" column, which had no value at fit, anything else is NaN too.
+    """
 
     kind: str = "number"
     origin: int = 0
@@ -78,39 +67,30 @@ class Number(Encoding):
         largest = max(int(values.max()), -int(values.min()))
         return cls(origin=middle(values) if largest > EXACT_INTEGERS else 0)
 
-    @property
-    def passes_numbers(self) -> bool:
-        return not self.origin
-
     def encode(self, column: Column) -> np.ndarray:
-        if column.index is None and column.values.dtype.kind in "biuf":
+        if column.places is not None or column.values.dtype.kind not in "biuf":
+            return super().encode(column)
+        if column.values.dtype.kind in "iu" and self.origin:
             return subtract(column.values, self.origin)
-        return super().encode(column)
+        floats = column.values.astype(np.float64)
+        if np.isinf(floats).any():
+            raise CellError(INFINITE)
+        return self._shift(floats) if self.origin else floats
 
     def encode_cell(self, value: Any) -> float:
-        number = as_number(value)
-        if number is None:
+        if (number := as_number(value)) is None:
+            if self.kind == "empty":
+                return math.nan
             raise self.wrong_kind(value)
         if isinstance(number, int):
             return float(number - self.origin)
         if math.isinf(number):
             raise CellError(INFINITE)
-        return _subtract_from_floats(number, self.origin)
+        return self._shift(number) if self.origin else number
 
-    def show(self, encoded: float) -> str:
-        if self.origin and math.isfinite(encoded):
-            return str(self.origin + math.floor(encoded))
-        return repr(float(encoded)).removesuffix(".0")
-
-
-@dataclass(frozen=True)
-class Empty(Number):
-    """A column that had no value at fit. Numbers pass, and anything else is NaN."""
-
-    kind: str = "empty"
-
-    def encode_cell(self, value: Any) -> float:
-        return math.nan if as_number(value) is None else super().encode_cell(value)
+    def _shift(self, floats: Any) -> Any:
+        rounded = float(self.origin)
+        return (floats - rounded) - float(self.origin - int(rounded))
 
 
 def middle(integers: np.ndarray) -> int:
@@ -120,22 +100,10 @@ def middle(integers: np.ndarray) -> int:
     return int(distinct[len(distinct) // 2])
 
 
-def subtract(values: np.ndarray, origin: int) -> np.ndarray:
-    """Subtract an integer from an array of numbers with a single rounding."""
-    if values.dtype.kind not in "iu" or not origin:
-        floats = values.astype(np.float64)
-        if np.isinf(floats).any():
-            raise CellError(INFINITE)
-        return _subtract_from_floats(floats, origin)
+def subtract(integers: np.ndarray, origin: int) -> np.ndarray:
+    """Subtract an integer from an array of integers with a single rounding."""
     # The difference may not fit in 64 bits, but those of the halves are exact.
-    wide = values if values.itemsize == 8 else values.astype(np.int64)
+    wide = integers if integers.itemsize == 8 else integers.astype(np.int64)
     high = (wide >> 32).astype(np.float64) - float(origin >> 32)
     low = (wide & 0xFFFFFFFF).astype(np.float64) - float(origin & 0xFFFFFFFF)
     return high * 2.0**32 + low
-
-
-def _subtract_from_floats(values: Any, origin: int) -> Any:
-    if not origin:
-        return values
-    rounded = float(origin)
-    return (values - rounded) - float(origin - int(rounded))

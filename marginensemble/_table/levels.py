@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -11,17 +11,8 @@ from uuid import UUID
 
 import numpy as np
 
-from .cells import (
-    INFINITE,
-    CellError,
-    CellTypeError,
-    as_number,
-    is_missing,
-    kind_of_type,
-    meaning,
-    spells_number,
-    tidy,
-)
+from . import cells
+from .cells import CellError, meaning, tidy
 from .encoding import Encoding
 from .limits import MAX_LEVELS
 from .times import as_moment, write_fraction
@@ -33,6 +24,8 @@ FEW_LEVELS = 16  # so few values are harmless as categories, and all are kept
 @dataclass(frozen=True)
 class Category(Encoding):
     """A value becomes ``FIRST_LEVEL`` plus its level's index, or MISSING or OTHER.
+
+    An "ordinal" becomes its level's place in the declared order, or NaN.
 
     Attributes
     ----------
@@ -48,30 +41,38 @@ class Category(Encoding):
     holds: str = "text"
     literal: bool = False
 
+    def __post_init__(self) -> None:
+        if len(self.levels) > MAX_LEVELS:
+            raise CellError(
+                f"has {len(self.levels):,} levels to store; the limit is "
+                f"{MAX_LEVELS:,}. Merge the rare levels, or drop the column."
+            )
+
     @classmethod
-    def learn(
-        cls, values: list[Any], counts: list[int]
-    ) -> tuple["Category", np.ndarray]:
-        """Choose the levels to store. Also give each value's code, and last MISSING."""
-        levels = _as_levels(values, counts)
+    def learn(cls, kind: str, values: list[Any], counts: list[int]) -> "Category":
+        """Choose the levels to store, from distinct values and their rows' number."""
+        levels = list(map(as_level, values))
+        types = set(map(type, compress(levels, counts)))
+        if str in types and types & {int, float}:
+            levels = [level if level is None else str(level) for level in levels]
         totals: dict[Any, int] = defaultdict(int)
-        for level, count in zip(levels, counts, strict=False):
+        for level, count in zip(levels, counts, strict=True):
             if count and level is not None:
                 totals[level] += count
-        least = 1 if len(totals) <= FEW_LEVELS else 2
-        stored = [level for level, total in totals.items() if total >= least]
-        _check_count(stored)
-        if stored and len(stored) < len(totals):
-            # A rare level is stored too if it would be taken for one of these.
-            frequent = cls(levels=stored)
-            stored = [level for level in totals if frequent.code(level) != OTHER]
+        stored = list(totals)
+        if kind == "category" and len(stored) > FEW_LEVELS:
+            stored = [level for level, total in totals.items() if total > 1]
+            if stored:  # A rare level is stored too if it would be taken for one.
+                frequent = cls(levels=stored)
+                stored = [level for level in totals if frequent.code(level) != OTHER]
         holds = what_is_held(levels, len(stored))
-        rule = cls(levels=sorted(stored), holds=holds)
-        codes = [
-            rule._codes.get(level, OTHER) if level in totals else rule.code(value)
-            for level, value in zip(levels, values, strict=True)
-        ]
-        return rule, np.array([*codes, MISSING], dtype=np.float64)
+        return cls(kind, sorted(stored) if kind == "category" else stored, holds)
+
+    def encode_cell(self, value: Any) -> float:
+        code = self.code(value)
+        if self.kind == "category":
+            return code
+        return code - FIRST_LEVEL if code >= FIRST_LEVEL else math.nan
 
     def code(self, value: Any) -> int:
         """Give the code of the level that a value means."""
@@ -79,114 +80,65 @@ class Category(Encoding):
             if code := self._codes.get(value):
                 return code
         except TypeError:
-            raise CellTypeError(value) from None
-        level = as_level(value)
-        if level is None:
+            raise cells.CellTypeError(value) from None
+        if (level := as_level(value)) is None:
             return MISSING
         if level in self._codes or not self.levels:
             return self._codes.get(level, OTHER)
         if isinstance(level, str):
-            return self._code_by_meaning(level, value)
+            return self._code_of_text(level, value)
         if self.holds == "words":
             raise CellError(
                 f"holds the number {level}, but its levels are words, such as "
                 f"{self.levels[0]!r}. Pass the words themselves, not their codes."
             )
-        if self.holds == "text":
-            code = self._codes.get(str(level)) or self._code_by_meaning(
-                str(level), value
-            )
-            if code != OTHER:
-                return code
-        return self._code_in_float32(level, isinstance(value, np.float32))
-
-    def encode_cell(self, value: Any) -> float:
-        return self.code(value)
-
-    def show(self, encoded: float) -> str:
-        if encoded < FIRST_LEVEL:
-            return "(missing)" if encoded == MISSING else "(other)"
-        return str(self.levels[int(encoded) - FIRST_LEVEL])
-
-    def _code_by_meaning(self, text: str, value: Any) -> int:
-        """Find the one level that is the same word or number in another spelling."""
-        matches = self._by_meaning.get(meaning(text))
-        if matches is None:
-            if text == "nan" and not self.literal:  # as astype(str) writes NaN
-                return MISSING
-            # The level of a pandas period, or of bytes, may be the object's own text.
-            # Format 1 holds the UUIDs of an Arrow column as such bytes.
-            own = value.bytes if isinstance(value, UUID) else value
-            return self._codes.get(str(own), OTHER)
-        if self.literal and isinstance(value, str) and self.holds != "numbers":
-            matches = [level for level in matches if level.strip() == text.strip()]
-        elif len(matches) > 1:
-            matches = [level for level in matches if tidy(level) == tidy(text)]
-        return self._codes[matches[0]] if len(matches) == 1 else OTHER
-
-    def _code_in_float32(self, number: float, is_float32: bool) -> int:
-        """Match a number to its level when one of the two went through float32."""
+        code = self._code_of_text(str(level)) if self.holds == "text" else OTHER
+        if code != OTHER:
+            return code
         # A whole number can be any other identifier, unless its type shows the loss.
-        if isinstance(number, int) and not (is_float32 and abs(number) >= 2**24):
+        is_narrow = isinstance(value, np.float32) and abs(level) >= 2**24
+        if isinstance(level, int) and not is_narrow:
             return OTHER
-        rounded = round_to_float32(number)
-        codes = self._by_float32 if rounded == number else self.float32_levels
-        return codes.get(rounded, OTHER)
+        if (rounded := round_to_float32(level)) == level:
+            return self._find(_meaning_in_float32, level) or OTHER
+        return self.float32_levels.get(rounded, OTHER)
+
+    def _code_of_text(self, text: str, value: Any = None) -> int:
+        """Find the one level that is the same word or number in another spelling."""
+        if self.literal and isinstance(value, str) and self.holds != "numbers":
+            return self._find(str.strip, text) or OTHER
+        if code := self._codes.get(text) or self._find(meaning, text):
+            return (self._find(tidy, text) or OTHER) if code == OTHER else code
+        if text == "nan" and not self.literal:  # as astype(str) writes NaN
+            return MISSING
+        # The level of a pandas period, or of bytes, may be the object's own text.
+        # Format 1 holds the UUIDs of an Arrow column as such bytes.
+        own = value.bytes if isinstance(value, UUID) else value
+        return self._codes.get(str(own or text), OTHER)
+
+    def _find(self, key: Callable[[Any], Any], wanted: Any) -> int | None:
+        """Give the code of the level with the same key, or OTHER if several have it."""
+        if (table := self._tables.get(key)) is None:
+            table = {}
+            for code, found in enumerate(map(key, self.levels), FIRST_LEVEL):
+                table[found] = OTHER if found in table else code
+            self._tables[key] = table
+        return table.get(key(wanted))
+
+    @cached_property
+    def _tables(self) -> dict[Any, dict[Any, int]]:
+        return {}
 
     @cached_property
     def _codes(self) -> dict[Any, int]:
         return {level: code for code, level in enumerate(self.levels, FIRST_LEVEL)}
 
     @cached_property
-    def _by_meaning(self) -> dict[Any, list[Any]]:
-        groups = defaultdict(list)
-        for level in self.levels:
-            groups[meaning(level) if isinstance(level, str) else level].append(level)
-        return dict(groups)
-
-    @cached_property
-    def _by_float32(self) -> dict[float, int]:
-        groups: dict[float, list[Any]] = defaultdict(list)
-        for number, levels in self._by_meaning.items():
-            if isinstance(number, int | float):
-                groups[round_to_float32(number)] += levels
-        return {
-            x: self._codes[found[0]] for x, found in groups.items() if len(found) == 1
-        }
-
-    @cached_property
     def float32_levels(self) -> dict[float, int]:
         """The codes of the levels that look like a decimal rounded to float32."""
-        return {
-            level: code
-            for level, code in self._codes.items()
-            if isinstance(level, float)
-            and level == round_to_float32(level) != float(str(np.float32(level)))
-        }
-
-
-@dataclass(frozen=True)
-class Ordinal(Category):
-    """A value becomes its level's place in the declared order. Any other is NaN."""
-
-    kind: str = "ordinal"
-
-    @classmethod
-    def from_order(cls, values: list[Any]) -> "Ordinal":
-        """Take all the levels of an ordered dtype, whether or not a row has them."""
-        _check_count(values)
-        found = _as_levels(values, [1] * len(values))
-        levels = [level for level in dict.fromkeys(found) if level is not None]
-        return cls(levels=levels, holds=what_is_held(levels, len(levels)))
-
-    def encode_cell(self, value: Any) -> float:
-        code = self.code(value)
-        return code - FIRST_LEVEL if code >= FIRST_LEVEL else math.nan
-
-    def show(self, encoded: float) -> str:
-        if not 0 <= encoded < len(self.levels):
-            return repr(float(encoded))
-        return str(self.levels[math.floor(encoded)])
+        floats = (level for level in self.levels if isinstance(level, float))
+        exact = (x for x in floats if abs(x) < 3.4e38 and x == round_to_float32(x))
+        return {x: self._codes[x] for x in exact if x != float(str(np.float32(x)))}
 
 
 def round_to_float32(number: float) -> float:
@@ -194,24 +146,27 @@ def round_to_float32(number: float) -> float:
     return float(np.float32(number)) if abs(number) < 3.4e38 else number
 
 
+def _meaning_in_float32(level: Any) -> Any:
+    meant = meaning(level)
+    return round_to_float32(meant) if isinstance(meant, int | float) else meant
+
+
 def as_level(value: Any) -> int | float | str | None:
     """Give the plain number or text that stands for a category; None if missing.
 
     Equal values of different types, such as 1 and 1.0, give the same level.
     """
+    if isinstance(value, bytes):
+        value = value.decode(errors="backslashreplace")
     if isinstance(value, str):
         return str.__str__(value) if value.strip() else None
-    if isinstance(value, bytes):
-        return as_level(value.decode(errors="backslashreplace"))
-    if is_missing(value):
+    if cells.is_missing(value):
         return None
-    kind = kind_of_type(value)
-    if kind == "category":
+    if (kind := cells.kind_of_type(value)) == "category":
         return str(value)
     if kind == "number":
-        number: Any = as_number(value)
-        if number in (math.inf, -math.inf):
-            raise CellError(INFINITE)
+        number: Any = cells.as_number(value)
+        # An infinity raises an OverflowError, for which the column is then named.
         return int(number) if number == int(number) else number
     whole, part, _ = as_moment(value)
     fraction = write_fraction(part)
@@ -220,27 +175,9 @@ def as_level(value: Any) -> int | float | str | None:
     return f"{np.datetime64(whole, 's')}{fraction}".removesuffix("T00:00:00")
 
 
-def _as_levels(values: list[Any], counts: list[int]) -> list[Any]:
-    """Give each value's level. Numbers become text if they are among text."""
-    levels = list(map(as_level, values))
-    types = set(map(type, compress(levels, counts)))
-    if str in types and (int in types or float in types):
-        return [level if level is None else str(level) for level in levels]
-    return levels
-
-
 def what_is_held(levels: list[Any], n_stored: int) -> str:
     """Give ``Category.holds`` for a column with these levels, stored or not."""
-    texts = [level for level in levels if isinstance(level, str)]
-    if not texts:
+    if not (texts := [level for level in levels if isinstance(level, str)]):
         return "numbers"
     # Where no two levels are told apart, a number in their place does no harm.
-    return "text" if n_stored < 2 or any(map(spells_number, texts)) else "words"
-
-
-def _check_count(levels: list[Any]) -> None:
-    if len(levels) > MAX_LEVELS:
-        raise CellError(
-            f"has {len(levels):,} levels to store; the limit is {MAX_LEVELS:,}. Merge "
-            "the rare levels, or drop the column."
-        )
+    return "text" if n_stored < 2 or any(map(cells.spells_number, texts)) else "words"

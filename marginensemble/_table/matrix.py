@@ -2,10 +2,11 @@
 
 import zlib
 from collections.abc import Iterator
+from copy import copy
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array, dia_array
+from scipy.sparse import csr_array
 
 from .cells import EXACT_INTEGERS
 
@@ -32,23 +33,8 @@ def huge_columns(matrix: np.ndarray) -> set[int]:
     return columns
 
 
-def empty_columns(matrix: np.ndarray, keep: np.ndarray | None) -> list[int]:
-    """Find the columns that are NaN in every kept row."""
-    columns = np.arange(matrix.shape[1])
-    for rows in _row_blocks(matrix):
-        block = matrix[rows] if keep is None else matrix[rows][keep[rows]]
-        columns = columns[np.isnan(block[:1, columns]).all(axis=0)]
-        columns = columns[np.isnan(block[:, columns]).all(axis=0)]
-        if not len(columns):
-            break
-    return columns.tolist()
-
-
-def merged_by_float32(
-    matrix: Matrix, keep: np.ndarray | None, origin: int = 0
-) -> list[int]:
+def merged_by_float32(matrix: Matrix, origin: int = 0) -> list[int]:
     """Find the columns of ``matrix + origin`` in which float32 merges most values."""
-    matrix = matrix if keep is None else matrix[np.flatnonzero(keep)]
     if matrix.shape[0] > _SAMPLED_ROWS:
         matrix = matrix[:: 1 + matrix.shape[0] // _SAMPLED_ROWS]
     with np.errstate(all="ignore"):
@@ -77,21 +63,16 @@ def canonical_csr(X: Any) -> csr_array:
     that are already right are shared with ``X`` and never written to.
     """
     try:
-        source = _checked_csr(X)
+        matrix = csr_array(_checked(X))
     except (ValueError, OverflowError) as error:
         raise ValueError(
             f"X is a damaged sparse matrix ({error}). Build it again, with a shape "
             "that covers its indices."
         ) from None
-    index_type = np.int32 if source.nnz < 2**31 else np.int64
-    matrix = csr_array(
-        (
-            np.ascontiguousarray(source.data, dtype=np.float64),
-            np.ascontiguousarray(source.indices, dtype=index_type),
-            np.ascontiguousarray(source.indptr, dtype=index_type),
-        ),
-        shape=source.shape,
-    )
+    index_type = np.int32 if matrix.nnz < 2**31 else np.int64
+    matrix.data = np.ascontiguousarray(matrix.data, np.float64)
+    matrix.indices = np.ascontiguousarray(matrix.indices, index_type)
+    matrix.indptr = np.ascontiguousarray(matrix.indptr, index_type)
     if not (matrix.has_canonical_format and matrix.data.all()):
         matrix = matrix.copy()
         matrix.sum_duplicates()
@@ -99,32 +80,19 @@ def canonical_csr(X: Any) -> csr_array:
     return matrix
 
 
-def _checked_csr(X: Any) -> Any:
-    """Convert to CSR, having checked the indices, which SciPy's loops trust."""
-    if X.format == "coo":  # this constructor and the next check their arguments
-        return coo_array((X.data, X.coords), shape=X.shape).tocsr()
-    if X.format == "dia":
-        return dia_array((X.data, X.offsets), shape=X.shape).tocsr()
+def _checked(X: Any) -> Any:
+    """Have SciPy check the indices of a sparse matrix, which its loops trust."""
+    if X.format in ("coo", "dia"):
+        return type(X)(X)  # Their constructors do.
     if X.format == "lil":
         sizes = list(map(len, X.rows))
         if len(sizes) != X.shape[0] or sizes != list(map(len, X.data)):
             raise ValueError("its rows and data differ in length")
-    if X.format in ("lil", "dok"):
-        X = X.tocsr()
-    height, width = X.blocksize if X.format == "bsr" else (1, 1)
-    lines, length = X.shape[0] // height, X.shape[1] // width
-    if X.format == "csc":
-        lines, length = length, lines
-    # SciPy's own check_format changes the matrix, and skips one that ends in zero.
-    starts = X.indptr
-    if len(starts) != lines + 1 or starts[0] or (starts[1:] < starts[:-1]).any():
-        raise ValueError(f"indptr must be {lines + 1} numbers that rise from 0")
-    if not starts[-1] <= len(X.indices) == len(X.data):
-        raise ValueError("indptr, indices and data differ in their number of entries")
-    indices = X.indices[: starts[-1]]
-    if len(indices) and not 0 <= indices.min() <= indices.max() < length:
-        raise ValueError("an index is out of range")
-    return X.tocsr()
+    X = X.tocsr() if X.format in ("lil", "dok") else copy(X)  # The check may edit it.
+    X.check_format(full_check=True)
+    if not X.nnz and X.indptr.any():  # The check then skips this.
+        raise ValueError("indptr must not fall")
+    return X
 
 
 def digest(encoded: Matrix, y_indices: np.ndarray) -> int:

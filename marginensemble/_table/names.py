@@ -1,69 +1,59 @@
 """Column names: scikit-learn's rules for them, and finding columns by them."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
+from .cells import INFINITE, CellError, CellTypeError
+
 
 def feature_names(labels: list[Any]) -> list[str] | None:
     """Give a frame's column labels if they are all text, and None if none is."""
     types = set(map(type, labels))
-    if str not in types:
-        return None
-    if len(types) > 1:
+    if str in types and len(types) > 1:
         raise TypeError(
             "Feature names are only supported if all input features have string "
             f"names, but your input has {sorted(t.__qualname__ for t in types)} as "
             "feature name / column name types. Convert them all to strings with "
             "X.columns = X.columns.astype(str)."
         )
-    return labels
+    return labels if str in types else None
 
 
-def check_names(fitted: Any, given: list[str] | None, owner: str, warn: bool) -> None:
-    """Compare a table's names with those at fit, in scikit-learn's words."""
-    if fitted is not None and given is not None:
-        if fitted.tolist() != given:
-            raise _mismatch_error(fitted.tolist(), given)
-    elif warn and (fitted is not None or given is not None):
-        has = "does not have valid" if given is None else "has"
-        fit = "with" if given is None else "without"
-        warnings.warn(
-            f"X {has} feature names, but {owner} was fitted {fit} feature names",
-            UserWarning,
-            stacklevel=5,
+def check_names(fitted: list[str], given: list[str], owner: str, warn: bool) -> None:
+    """Compare a table's names, if any, with those at fit, in scikit-learn's words."""
+    if fitted == given:
+        return
+    if fitted and given:
+        message = ""
+        for heading, names in {
+            "unseen at fit time": sorted(set(given) - set(fitted)),
+            "seen at fit time, yet now missing": sorted(set(fitted) - set(given)),
+        }.items():
+            listed = "".join(
+                f"- {name}\n" for name in [*names[:5], "..."][: len(names)]
+            )
+            message += listed and f"Feature names {heading}:\n{listed}"
+        raise ValueError(
+            "The feature names should match those that were passed during fit.\n"
+            + (
+                message
+                or "Feature names must be in the same order as they were in fit.\n"
+            )
         )
+    if warn:
+        has, fit = ("has", "without") if given else ("does not have valid", "with")
+        message = f"X {has} feature names, but {owner} was fitted {fit} feature names"
+        warnings.warn(message, stacklevel=5)
 
 
-def unknown_key_error(key: Any, names: list[str]) -> ValueError:
-    """Make the error for a row with a key that is not a column."""
-    return ValueError(
-        f"A row of X has the key {key!r}, which was not a column at fit. "
-        + _hint(str(key), names, "Remove it from the row.")
-    )
-
-
-def _hint(name: str, names: Any, otherwise: str) -> str:
-    close = get_close_matches(name, names, n=1)
-    return f"Did you mean {close[0]!r}?" if close else otherwise
-
-
-def _mismatch_error(fitted: list[str], given: list[str]) -> ValueError:
-    differences = {
-        "unseen at fit time": sorted(set(given) - set(fitted)),
-        "seen at fit time, yet now missing": sorted(set(fitted) - set(given)),
-    }
-    lines = ["The feature names should match those that were passed during fit."]
-    for heading, names in differences.items():
-        if names:
-            shown = names if len(names) <= 5 else [*names[:5], "..."]
-            lines += [f"Feature names {heading}:", *(f"- {name}" for name in shown)]
-    if len(lines) == 1:
-        lines.append("Feature names must be in the same order as they were in fit.")
-    return ValueError("\n".join(lines) + "\n")
+def closest(name: str, names: list[str]) -> str:
+    """Suggest one of some names in place of a misspelt one, if any is like it."""
+    return "".join(f"Did you mean {n!r}?" for n in get_close_matches(name, names, 1))
 
 
 def shown_names(names: Any, n_columns: int) -> list[str]:
@@ -76,15 +66,23 @@ def column_title(names: Any, index: int) -> str:
     return f"Column {index if names is None else repr(names[index])} of X"
 
 
+@contextmanager
+def naming(names: Any, column: int) -> Iterator[None]:
+    """Start the message of an error about some values with their column's name."""
+    try:
+        yield
+    except (CellError, CellTypeError, OverflowError) as error:
+        problem = INFINITE if isinstance(error, OverflowError) else error
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"{column_title(names, column)} {problem}") from None
+
+
 def resolve_columns(columns: Any, n_columns: int, names: Any, what: str) -> np.ndarray:
     """Turn indices, names or a boolean mask into indices, in the order given."""
     expected = f"{what} takes a list of column indices or names, or a boolean mask"
     if isinstance(columns, str | bytes) or not isinstance(columns, Iterable):
         raise TypeError(f"{expected}; got {columns!r}. For one column, use a list.")
-    if isinstance(columns, np.ndarray) and columns.ndim == 1:
-        entries = columns.tolist()
-    else:
-        entries = list(columns)
+    entries = columns.tolist() if isinstance(columns, np.ndarray) else list(columns)
     types = set(map(type, entries))
     if types and types <= {bool, np.bool_}:
         if len(entries) != n_columns:
@@ -96,27 +94,15 @@ def resolve_columns(columns: Any, n_columns: int, names: Any, what: str) -> np.n
     if bool in types or not all(issubclass(t, int | np.integer | str) for t in types):
         found = ", ".join(sorted(t.__name__ for t in types))
         raise TypeError(f"{expected}; got entries of type {found}.")
-    if any(issubclass(t, str) for t in types):
-        entries = _positions(entries, names, what)
-    for index in (min(entries, default=0), max(entries, default=0)):
-        if not -n_columns <= index < n_columns:
+    place = {name: j for j, name in enumerate(() if names is None else names)}
+    indices = [place.get(entry, entry) for entry in entries]
+    for entry in indices:
+        if isinstance(entry, str):
+            hint = closest(entry, list(place)) or "Use names of X.columns, or indices."
+            raise ValueError(f"{what} names {str(entry)!r}, no column of X. {hint}")
+        if not -n_columns <= entry < n_columns:
             raise ValueError(
-                f"{what} holds the index {index}, but X has {n_columns} columns. "
+                f"{what} holds the index {entry}, but X has {n_columns} columns. "
                 f"Use indices from 0 to {n_columns - 1}."
             )
-    return np.array(entries, dtype=np.intp) % n_columns
-
-
-def _positions(entries: list[Any], names: Any, what: str) -> list[int]:
-    """Replace the names among some entries with their columns' indices."""
-    position = {name: j for j, name in enumerate(() if names is None else names)}
-    for entry in entries:
-        if isinstance(entry, str) and entry not in position:
-            problem = f"{what} names the column {str(entry)!r}, but X has"
-            if names is None:
-                raise ValueError(
-                    f"{problem} no column names. Pass a data frame, or use indices."
-                )
-            hint = _hint(entry, list(position), "See X.columns.")
-            raise ValueError(f"{problem} none of that name. {hint}")
-    return [position.get(entry, entry) for entry in entries]
+    return np.array(indices, dtype=np.intp) % n_columns

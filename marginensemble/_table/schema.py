@@ -3,71 +3,52 @@
 import json
 import warnings
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 
-from .assembly import naming, read_dense, read_sparse
-from .cells import CellError, CellTypeError
-from .encoding import Empty, Encoding, Number
+from .._checks import require
+from .cells import INFINITE, CellError
+from .encoding import Encoding, Number
 from .inference import learn_column
-from .levels import FIRST_LEVEL, Category, Ordinal, round_to_float32
-from .limits import check_length, check_shape
-from .matrix import Matrix, canonical_csr, empty_columns, merged_by_float32
-from .names import check_names, column_title, resolve_columns
-from .tables import Records, Table, open_table
+from .levels import FIRST_LEVEL, Category, round_to_float32
+from .limits import MAX_COLUMNS, check_length
+from .matrix import Matrix, canonical_csr, huge_columns, merged_by_float32
+from .names import check_names, column_title, naming, resolve_columns
+from .tables import Table, open_table
 from .times import Time
 
 _NUMBER = Number()
-_RULES = {rule.kind: rule for rule in (Number, Empty, Category, Ordinal, Time)}
-_RULES["duration"] = Time
+_RULES = {"number": Number, "empty": Number, "category": Category}
+_RULES |= {"ordinal": Category, "datetime": Time, "duration": Time}
 
 
 @dataclass(frozen=True, eq=False)
 class Schema:
-    """The columns seen at fit, and how each one is encoded. It is never changed.
-
-    Attributes
-    ----------
-    n_features : int
-        Number of columns.
-    names : ndarray of shape (n_features,), dtype=object, or None
-        Column names, if the table had them and all were text.
-    encodings : dict of int to Encoding
-        The rule of each column that is not a plain number; see ``describe``.
-    unusable : list of int
-        The categorical columns whose training rows all got one code.
-    need_float64 : list of int
-        The columns in which float32 would merge most of the training values.
-    expects_names : bool
-        Whether to warn when only one of two tables has names.
-    """
+    """The columns seen at fit, and how each one is encoded. It is never changed."""
 
     n_features: int
-    names: np.ndarray | None
-    encodings: dict[int, Encoding]
-    unusable: list[int]
-    need_float64: list[int]
-    expects_names: bool = True
+    names: np.ndarray | None  # if the table had them, and all were text
+    encodings: dict[int, Encoding]  # the rules of the columns that are no plain numbers
+    unusable: list[int]  # categorical columns whose training rows all got one code
+    need_float64: list[int]  # in which float32 would merge most training values
+    expects_names: bool = True  # whether to warn if only one of two tables has names
 
     @cached_property
     def n_levels(self) -> np.ndarray:
         """Each column's number of codes, with MISSING and OTHER; 0 if no category."""
         counts = np.zeros(self.n_features, dtype=np.int32)
         for j, rule in self.encodings.items():
-            if rule.kind == "category":
-                counts[j] = FIRST_LEVEL + len(rule.levels)
+            counts[j] = FIRST_LEVEL + len(rule.levels) if rule.kind == "category" else 0
         return counts
 
-    @cached_property
+    @property
     def usable(self) -> np.ndarray:
-        """A mask of the columns that are not ``unusable``."""
-        mask = np.ones(self.n_features, dtype=bool)
-        mask[self.unusable] = False
-        return mask
+        """A new mask of the columns that are not ``unusable``."""
+        return ~np.isin(np.arange(self.n_features), self.unusable)
 
     @property
     def kinds(self) -> np.ndarray:
@@ -79,68 +60,67 @@ class Schema:
         return kinds
 
     @cached_property
-    def _recoded(self) -> list[int]:
+    def recoded(self) -> list[int]:
+        """The columns in which a number is not its own encoding."""
         return [j for j, rule in self.encodings.items() if not rule.passes_numbers]
 
     def describe(self, column: int) -> Encoding:
         """Give the rule of a column."""
         return self.encodings.get(column, _NUMBER)
 
-    def resolve(self, columns: Any, what: str = "subspaces") -> np.ndarray:
-        """Turn indices, names or a mask, from the parameter ``what``, into indices."""
-        return resolve_columns(columns, self.n_features, self.names, what)
-
-    def select(self, columns: Any) -> "Schema":
+    def select(self, columns: np.ndarray) -> "Schema":
         """Give the schema of a table of only these columns, named or not."""
-        indices = np.asarray(columns, dtype=np.intp)
-
-        def places(chosen: Collection[int]) -> list[int]:
-            return np.flatnonzero(np.isin(indices, list(chosen))).tolist()
-
-        return Schema(
-            len(indices),
-            None if self.names is None else self.names[indices],
-            {j: self.encodings[int(indices[j])] for j in places(self.encodings)},
-            places(self.unusable),
-            places(self.need_float64),
-            expects_names=False,
+        ruled, unusable, need_float64 = (
+            np.flatnonzero(np.isin(columns, list(listed))).tolist()
+            for listed in (self.encodings, self.unusable, self.need_float64)
         )
+        names = None if self.names is None else self.names[columns]
+        rules = {j: self.encodings[columns[j]] for j in ruled}
+        return Schema(len(columns), names, rules, unusable, need_float64, False)
+
+    def open(self, X: Any, owner: str) -> Table:
+        """Check a table against the training columns. `owner` names the estimator."""
+        names = [] if self.names is None else self.names.tolist()
+        table = open_table(X, names)
+        check_names(names, table.names or [], owner, self.expects_names)
+        if table.shape[1] != self.n_features:
+            raise ValueError(
+                f"X has {table.shape[1]} features, but {owner} is expecting "
+                f"{self.n_features} features as input."
+            )
+        self.refuse_float32(table.is_float32)
+        return table
 
     def encode(self, X: Any, owner: str = "estimator") -> Matrix:
-        """Check a table against the training columns, and encode it in float64.
+        """Give a table as float64, C-contiguous or CSR, which may share its memory."""
+        table = self.open(X, owner)
+        if (
+            table.shape[0] == 1
+            and (cells := table.single_row(self.recoded)) is not None
+        ):
+            row: list[float] = []  # Work by the column would cost more.
+            try:
+                for j, cell in enumerate(cells):
+                    row.append(self.encodings.get(j, _NUMBER).encode_cell(cell))
+            except Exception:
+                with naming(self.names, len(row)):
+                    raise
+            return np.array([row], dtype=np.float64)
 
-        The result is C-contiguous or canonical CSR. It may share memory with ``X``, and
-        may be read-only. ``owner`` is the estimator's name in messages.
-        """
-        table = self._open(X, owner)
-        self.refuse_float32(table.is_float32)
-        if issparse(table.data):
-            return read_sparse(table, self.names, self._recoded)
-        by_cell = table.shape[0] == 1 and (self._recoded or isinstance(table, Records))
-        if by_cell and (cells := table.single_row(self._recoded)):
-            return self._encode_row(cells)
-
-        def encode_column(j: int) -> np.ndarray:
+        def encode(j: int) -> np.ndarray:
             return self.describe(j).encode(table.column(j))
 
-        return read_dense(table, self.names, self._recoded, encode_column)
-
-    def cells(self, X: Any, owner: str = "estimator") -> np.ndarray:
-        """Give a table's own values as an array of objects, in the order of `names`."""
-        table = self._open(X, owner)
-        if issparse(table.data):
-            return canonical_csr(table.data).toarray().astype(object)
-        columns = (table.cells(j) for j in range(self.n_features))
-        return np.column_stack([np.fromiter(cells, object) for cells in columns])
+        return _assemble(table, self.names, self.recoded, encode)
 
     def refuse_float32(self, is_float32: Callable[[int], bool]) -> None:
         """Raise an error if a column that needs float64 comes in float32."""
-        for j in filter(is_float32, self.need_float64):
-            raise ValueError(
-                f"{column_title(self.names, j)} is in float32, which has too few "
-                "digits to tell most of its training values apart. Keep it in float64 "
-                "from its source on."
-            )
+        for j in self.need_float64:
+            with naming(self.names, j):
+                if is_float32(j):
+                    raise CellError(
+                        "is in float32, which has too few digits to tell most of its "
+                        "training values apart. Keep it in float64 from its source on."
+                    )
 
     def to_state(self) -> dict[str, Any]:
         """Give the schema as plain data. skops spends many bytes on each list item."""
@@ -157,50 +137,15 @@ class Schema:
     def from_state(cls, state: dict[str, Any]) -> "Schema":
         """Undo ``to_state``, and check that the parts fit together."""
         n_features, names = int(state["n_features"]), json.loads(state["names"])
-        check_shape((1, n_features))
-        rules = json.loads(state["encodings"])
-        schema = cls(
-            n_features,
-            None if names is None else np.array(names, dtype=object),
-            {j: _RULES[rule["kind"]](**rule) for j, rule in rules},
-            state["unusable"].tolist(),
-            state["need_float64"].tolist(),
+        rules = {j: _RULES[r["kind"]](**r) for j, r in json.loads(state["encodings"])}
+        unusable, narrow = state["unusable"].tolist(), state["need_float64"].tolist()
+        listed = [0, *rules, *unusable, *narrow]
+        require(
+            0 <= min(listed) <= max(listed) < n_features <= MAX_COLUMNS, "the schema"
         )
-        listed = [*schema.encodings, *schema.unusable, *schema.need_float64]
-        if not all(0 <= j < n_features for j in listed):
-            raise ValueError("the schema lists a column that the table lacks")
-        if names is not None and len(names) != n_features:
-            raise ValueError("the schema has not one name for each column")
-        return schema
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    def _open(self, X: Any, owner: str) -> Table:
-        table = open_table(X, self.names)
-        if isinstance(table, Records) and self.names is None:
-            raise ValueError(
-                f"X holds dicts, which are read by name, but {owner} was fitted "
-                "without feature names. Pass each row as a list."
-            )
-        check_names(self.names, table.names, owner, self.expects_names)
-        if table.shape[1] != self.n_features:
-            raise ValueError(
-                f"X has {table.shape[1]} features, but {owner} is expecting "
-                f"{self.n_features} features as input."
-            )
-        return table
-
-    def _encode_row(self, cells: list[Any]) -> np.ndarray:
-        """Encode a single row, for which work by the column would cost more."""
-        row: list[float] = []
-        try:
-            for j, cell in enumerate(cells):
-                row.append(self.encodings.get(j, _NUMBER).encode_cell(cell))
-        except (CellError, CellTypeError, OverflowError):
-            with naming(self.names, len(row)):
-                raise
-        return np.array([row], dtype=np.float64)
+        require(names is None or len(names) == n_features, "the schema")
+        names = None if names is None else np.array(names, dtype=object)
+        return cls(n_features, names, rules, unusable, narrow)
 
 
 def read_table(
@@ -216,53 +161,71 @@ def read_table(
     if keep is not None:
         check_length("y and sample_weight", len(keep), n_rows)
     names = None if table.names is None else np.array(table.names, dtype=object)
-    declared: set[int] = set()
-    if categorical_features is not None:
-        what = "categorical_features"
-        declared.update(resolve_columns(categorical_features, n_columns, names, what))
+    listed = [] if categorical_features is None else categorical_features
+    declared = {
+        *resolve_columns(listed, n_columns, names, "categorical_features").tolist()
+    }
     rules: dict[int, Encoding] = {}
-    unusable: list[int] = []
 
     def learn(j: int) -> np.ndarray:
         column, title = table.column(j), column_title(names, j)
         rule, values = learn_column(column, j in declared, keep, table.typed, title)
         if rule != _NUMBER:
             rules[j] = rule
-        kept = values if keep is None else values[keep]
-        if rule.kind == "category" and kept.min() == kept.max():
-            unusable.append(j)
         return values
 
-    if issparse(table.data):
-        matrix = read_sparse(table, names, declared)
-    else:
-        matrix = read_dense(table, names, declared, learn)
-        rules |= dict.fromkeys(empty_columns(matrix, keep), Empty())
+    matrix = _assemble(table, names, declared, learn)
+    kept = matrix if keep is None else matrix[np.flatnonzero(keep)]
+    if isinstance(kept, np.ndarray):
+        gaps = np.flatnonzero(np.isnan(kept[0])).tolist()
+        rules |= {j: Number("empty") for j in gaps if np.isnan(kept[:, j]).all()}
+    coded = [j for j, rule in rules.items() if rule.kind == "category"]
+    unusable = [j for j in coded if np.ptp(kept[:, j]) == 0]
     if len(unusable) == n_columns:
         warnings.warn(
             "No column of X can tell rows apart: each is categorical, with a single "
             "level or with levels that never repeat. If X came from a file, check "
             "its separator (sep= in pandas.read_csv, separator= in polars.read_csv); "
             "turn free text into features first, for example with TfidfVectorizer.",
-            UserWarning,
             stacklevel=3,
         )
-    merged = _merged_columns(matrix, rules, keep)
+    merged = [j for j in merged_by_float32(kept) if j not in rules]
+    for j, rule in rules.items():
+        if isinstance(rule, Category) and rule.holds == "numbers":
+            n_apart = len(set(map(round_to_float32, rule.levels)))
+            merged += [j] * (2 * n_apart < len(rule.levels))
+        elif rule.kind == "number" and merged_by_float32(kept[:, [j]], rule.origin):
+            merged.append(j)
     return Schema(n_columns, names, rules, unusable, merged), matrix
 
 
-def _merged_columns(
-    matrix: Matrix, rules: dict[int, Encoding], keep: np.ndarray | None
-) -> list[int]:
-    """Find the columns whose numbers, as the user has them, float32 would merge."""
-    merged = [j for j in merged_by_float32(matrix, keep) if j not in rules]
-    for j, rule in rules.items():
-        lost = False
-        if isinstance(rule, Category):
-            levels = rule.levels if rule.holds == "numbers" else ()
-            lost = 2 * len(set(map(round_to_float32, levels))) < len(levels)
-        elif rule.kind == "number":
-            lost = bool(merged_by_float32(matrix[:, [j]], keep, rule.origin))
-        if lost:
-            merged.append(j)
-    return merged
+def _assemble(
+    table: Table, names: Any, recoded: Collection[int], encode: Callable[[int], Any]
+) -> Matrix:
+    """Cast the plain numbers at once, then encode the other columns one by one."""
+    if issparse(table.data):
+        if recoded:
+            raise ValueError(
+                f"{column_title(names, min(recoded))} holds categories, times or "
+                "very large integers, which sparse input cannot carry. Pass a dense "
+                "array or a data frame, or one-hot encode the categories and leave "
+                "categorical_features unset."
+            )
+        entries = canonical_csr(table.data)
+        for j in entries.indices[np.isinf(entries.data)].tolist():
+            raise ValueError(f"{column_title(names, j)} {INFINITE}")
+        return entries
+    numbers, others = table.numbers()
+    matrix = np.zeros(table.shape) if others else np.ascontiguousarray(numbers, float)
+    if others and numbers is not None:
+        matrix[:, np.delete(np.arange(table.shape[1]), others)] = numbers
+    may_be_the_users = not others  # Such an array is copied only if a column changes.
+    for j in sorted({*others, *recoded, *huge_columns(matrix)}):
+        with naming(names, j):
+            values = encode(j)
+        if may_be_the_users:
+            if np.array_equal(values, matrix[:, j], equal_nan=True):
+                continue
+            matrix, may_be_the_users = matrix.copy(), False
+        matrix[:, j] = values
+    return matrix

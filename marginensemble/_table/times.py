@@ -21,19 +21,12 @@ class Time(Encoding):
     """A time becomes ``seconds - origin``, and a missing one NaN.
 
     A datetime counts from 1970, in UTC if it has a zone. A time of day is a duration.
-
-    Attributes
-    ----------
-    zoned : bool or None
-        Whether the values must have a time zone or must not. None allows both.
-    order : {"dmy", "mdy", "ymd"} or None
-        How to read text such as 02/03/2024, if the training rows had any.
     """
 
     kind: str = "datetime"
     origin: int = 0
-    zoned: bool | None = None
-    order: str | None = None
+    zoned: bool | None = None  # whether the values must have a zone; None allows both
+    order: str | None = None  # of day, month and year, if the training rows settled it
 
     @classmethod
     def learn(
@@ -41,7 +34,7 @@ class Time(Encoding):
     ) -> tuple["Time", np.ndarray]:
         """Learn from the kept values of a column, and encode all its rows."""
         order = None
-        if kind == "datetime" and column.index is not None:
+        if kind == "datetime" and column.places is not None:
             values = compress(column.values, kept)
             order = settle_order([value for value in values if isinstance(value, str)])
         whole, fraction, zoned = cls(kind, order=order)._read(column)
@@ -55,7 +48,7 @@ class Time(Encoding):
         return rule, column.by_row(subtract(whole, rule.origin) + fraction)
 
     def encode(self, column: Column) -> np.ndarray:
-        if column.index is None and column.values.dtype.kind not in TIME_KINDS:
+        if column.places is None and column.values.dtype.kind not in TIME_KINDS:
             return super().encode(column)
         whole, fraction, zoned = self._read(column)
         for flag in np.unique(zoned[~np.isnan(fraction)]).tolist():
@@ -68,20 +61,10 @@ class Time(Encoding):
             self._check_zone(zoned)
         return (whole - self.origin) + fraction
 
-    def show(self, encoded: float) -> str:
-        if not math.isfinite(encoded):
-            return str(encoded)
-        whole, fraction = divmod(encoded, 1)
-        seconds, digits = self.origin + int(whole), write_fraction(fraction)
-        if self.kind == "duration":
-            return f"{timedelta(seconds=seconds)}{digits}"
-        text = f"{np.datetime64(seconds, 's')}{digits}".replace("T", " ")
-        return f"{text} UTC" if self.zoned else text.removesuffix(" 00:00:00")
-
     def _read(self, column: Column) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Give the parts of a `Moment` for each of a column's values."""
         values = column.values
-        if column.index is None and TIME_KINDS[values.dtype.kind] == self.kind:
+        if column.places is None and TIME_KINDS[values.dtype.kind] == self.kind:
             return *_split_seconds(values), np.full(len(values), column.zoned)
         moments = np.fromiter(map(self._read_cell, values), "i8,f8,?", len(values))
         return moments["f0"], moments["f1"], moments["f2"]

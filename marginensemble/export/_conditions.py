@@ -1,6 +1,7 @@
 """A tree's splits as conditions on the user's columns, levels and units."""
 
 import math
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from .._method.model import Model
 from .._table import FIRST_LEVEL, MISSING, OTHER
 from .._table.names import shown_names
+from .._table.times import write_fraction
 from .._trees.layout import MAX_SCORE, SCORE_UNIT, TreeArrays
 
 Reachable = dict[int, frozenset[int]]  # by column, the codes that a path lets through
@@ -20,6 +22,19 @@ _SECONDS = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 def quote(value: Any) -> str:
     """Write a label or a level. Text is quoted, with line breaks and such escaped."""
     return repr(str(value)) if isinstance(value, str) else str(value)
+
+
+def _show(rule: Any, encoded: float) -> str:
+    """Write an encoded number or time in the user's own terms."""
+    if not math.isfinite(encoded) or not (rule.origin or rule.kind in _TIMES):
+        return repr(float(encoded)).removesuffix(".0")
+    whole, fraction = rule.origin + math.floor(encoded), write_fraction(encoded % 1)
+    if rule.kind == "number":
+        return str(whole)
+    if rule.kind == "duration":
+        return f"{timedelta(seconds=whole)}{fraction}"
+    text = f"{np.datetime64(whole, 's')}{fraction}".replace("T", " ")
+    return f"{text} UTC" if rule.zoned else text.removesuffix(" 00:00:00")
 
 
 class Conditions:
@@ -121,7 +136,7 @@ class Conditions:
         if rule.kind in _TIMES:
             unit = next((u for u in _SECONDS if _SECONDS[u] * scale <= 1), "seconds")
             length = _SECONDS[unit]
-            return f"{unit}({name} - {rule.show(0)})", scale * length, centre / length
+            return f"{unit}({name} - {_show(rule, 0)})", scale * length, centre / length
         return f"({name} - {rule.origin})" if rule.origin else name, scale, centre
 
     def _note(self, column: int) -> str:
@@ -147,9 +162,9 @@ class Conditions:
         if rule.kind == "ordinal" and 0 <= encoded < len(rule.levels):
             return quote(rule.levels[math.floor(encoded)])
         if rule.kind in _TIMES and math.isfinite(encoded) and spread > 1e4:
-            return rule.show(math.floor(encoded))
+            return _show(rule, math.floor(encoded))
         size = min(abs(encoded) or math.inf, spread or math.inf, 1e4)
-        return rule.show(round(float(encoded), 5 - math.floor(math.log10(size))))
+        return _show(rule, round(float(encoded), 5 - math.floor(math.log10(size))))
 
     def _codes(self, column: int) -> np.ndarray:
         first, stop = self._tree.level_start[column : column + 2]

@@ -59,8 +59,7 @@ def encode_matrix(graph: Graph, schema: Schema, port: Port) -> str:
     """Turn one matrix of floats into the encoded matrix."""
     schema.refuse_float32(lambda _: np.dtype(port.dtype) == np.float32)
     matrix = graph.cast(port.name, np.float64)
-    rules = {j: rule for j, rule in schema.encodings.items() if not rule.passes_numbers}
-    if not rules:
+    if not (rules := {j: schema.describe(j) for j in schema.recoded}):
         return matrix
     recoded = [
         _encode_floats(graph, rule, graph("Gather", matrix, [column], axis=1), port)

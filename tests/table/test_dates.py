@@ -47,7 +47,9 @@ FORMS = [
     *forms(MINUTES, "%d.%m.%Y, %H:%M", "%a %b %d %H:%M:%S %Y", "%Y%m%dT%H%M%S"),
     *forms(MINUTES, "%B {d}, %Y at {h}:%M%p", "{h}:%M %p %m-%d-%Y", "%d%b%Y:%H:%M:%S"),
     *forms(MINUTES, "{m}/{d}/%y {h}:%M%p", "%d.%m.%y {h}:%M%p", "%Y%m%d %H:%M"),
+    *forms(MINUTES, "%H:%M on %d.%m.%Y"),
     *forms(MONTHS, "%b/%y"),
+    *forms(ZONED, "%d %b %Y {h}:%M%p%z"),
     *forms(ZONED, "%Y-%m-%dT%H:%M:%S%z", "%a, %d %b %Y %H:%M:%S %z"),
     *forms(ZONED, "%a %b %d %Y %H:%M:%S GMT%z (Central European Time)"),
     *forms(ZONED.tz_convert("UTC"), "%Y/%m/%d %H:%M UTC", "%d %b %Y %H:%M GMT"),
@@ -66,14 +68,6 @@ def test_written_dates_are_read_as_the_dates(dates, form):
     assert_array_equal(alone, expected)
 
 
-@pytest.mark.parametrize("form", ["%YQ%q", "%Y-Q%q", "Q%q %Y", "Q%q/%Y"])
-def test_a_quarter_is_its_first_day(form):
-    quarters = pd.period_range("2019Q3", periods=9, freq="Q")
-    schema, matrix = read_table(frame(quarters.strftime(form)))
-    assert_array_equal(matrix, read_table(frame(quarters.to_timestamp()))[1])
-    assert_array_equal(schema.encode(frame(quarters)), matrix)
-
-
 def test_whole_days_as_pandas_writes_them_are_read_in_a_column_of_durations():
     spans = pd.to_timedelta([-1, 0, 1, 30], "D")
     schema, matrix = read_table(frame(spans))
@@ -82,20 +76,24 @@ def test_whole_days_as_pandas_writes_them_are_read_in_a_column_of_durations():
 
 def test_forms_may_be_mixed_within_a_column():
     texts = ["2024-03-02", "3 Mar 2024", "04/03/2024", "13.03.2024 12:00 AM", " "]
-    days = read_table(frame(texts))[1][:, 0] / 86400
-    assert_array_equal(days, [-2, -1, 0, 9, np.nan])
+    assert_array_equal(
+        read_table(frame(texts))[1][:, 0] / 86400, [-2, -1, 0, 9, np.nan]
+    )
+
+
+def days(schema, matrix):
+    seconds = matrix[:, 0].astype(np.int64) + schema.describe(0).origin
+    return seconds.astype("M8[s]").astype("M8[D]").astype(str).tolist()
 
 
 def test_a_year_of_two_digits_is_from_1950_to_2049():
     schema, matrix = read_table(frame(["13/1/50", "13/1/49"]))
-    shown = [schema.describe(0).show(seconds) for seconds in matrix[:, 0]]
-    assert shown == ["1950-01-13", "2049-01-13"]
+    assert days(schema, matrix) == ["1950-01-13", "2049-01-13"]
 
 
 def test_dates_that_stand_for_never_are_dates():
     schema, matrix = read_table(frame(["31.12.9999", "01.01.0001", "02.03.2024"]))
-    shown = [schema.describe(0).show(seconds) for seconds in matrix[:, 0]]
-    assert shown == ["9999-12-31", "0001-01-01", "2024-03-02"]
+    assert days(schema, matrix) == ["9999-12-31", "0001-01-01", "2024-03-02"]
 
 
 def test_text_keeps_its_nanoseconds():
@@ -140,7 +138,7 @@ def test_a_column_that_cannot_settle_the_order_is_refused(texts):
 
 
 def test_a_column_with_both_orders_is_refused():
-    with pytest.raises(ValueError, match=r"day first, but also '01/14/2024'"):
+    with pytest.raises(ValueError, match=r"day first, but holds '01/14/2024'"):
         read_table(frame(["13/01/2024", "01/14/2024"]))
 
 
@@ -216,6 +214,8 @@ def test_other_text_stays_categories(name):
         write(MINUTES, "%Y-%m-%d %H:%M CST"),
         write(MINUTES, "%Y:%m:%d %H:%M:%S"),
         write(MINUTES, "%d-%b-%y %I.%M.%S %p"),
+        grid("{}Q{}", range(2018, 2025), range(1, 5)),
+        grid("Q{} {}", range(1, 5), range(2018, 2025)),
         grid("{}. {} 2024", range(1, 20), ["März", "April", "Mai"]),
     ],
 )

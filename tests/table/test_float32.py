@@ -37,6 +37,12 @@ def test_float32_is_refused_where_it_merges_most_values(stamps, narrow):
     assert read_table(sparse.csr_array(X.to_numpy()))[0].need_float64 == [1]
 
 
+def test_a_column_that_needs_float64_is_named_in_other_errors_too():
+    schema, _ = read_table(pd.DataFrame({"stamp": STAMPS}))
+    with pytest.raises(TypeError, match="'stamp' of X holds a list"):
+        schema.encode([{"stamp": [1.0]}])
+
+
 def test_float32_is_accepted_where_it_loses_little():
     rng = np.random.default_rng(0)
     prices = rng.integers(10**5, size=2000) / 100

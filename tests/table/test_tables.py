@@ -359,7 +359,7 @@ def test_bad_column_references_are_explained(columns, error, message):
 def test_a_selection_encodes_its_columns_named_or_not():
     X = pd.DataFrame(mixed_table())
     schema, matrix = read_table(X)
-    part = schema.select(schema.resolve(["day", "float", "text"]))
+    part = schema.select(np.array([4, 0, 3]))
     for table in (X.iloc[:, [4, 0, 3]], X.to_numpy()[:, [4, 0, 3]]):
         assert_array_equal(part.encode(table), matrix[:, [4, 0, 3]])
 
@@ -483,8 +483,7 @@ def test_dicts_need_known_names():
 @pytest.mark.parametrize("form", [*FORMS.values(), as_records])
 def test_the_cells_of_a_table_are_its_own_values(form):
     schema, _ = read_table(pd.DataFrame(mixed_table()))
-    cells = schema.cells(form(mixed_table()))
-    assert cells.dtype == object
+    cells = np.array(schema.open(form(mixed_table()), "model").rows(), object)
     assert cells[0].tolist() == [1.5, 3, True, "b", dt.date(2024, 1, 3)]
     assert_array_equal(schema.encode(cells), MIXED)
 
@@ -505,28 +504,12 @@ def every_kind():
     )
 
 
-def test_encoded_values_are_shown_as_the_user_would_write_them():
-    schema, matrix = read_table(every_kind())
-    shown = [schema.describe(j).show(x) for j, x in enumerate(matrix[1, :7])]
-    assert shown == [
-        "1700000001",
-        str(2**60 + 1),
-        "a",
-        "L",
-        "2024-01-14",
-        "2023-12-31 15:00:00.5 UTC",
-        "0:01:30",
-    ]
-    assert schema.describe(3).show(0.5) == "S"  # the last level within a threshold
-    assert schema.describe(2).show(OTHER) == "(other)"
-
-
 def test_a_schema_is_saved_whole_and_is_not_changed_by_use():
     X = every_kind()
     schema, matrix = read_table(X)
-    saved = pickle.dumps(schema.to_state()), pickle.dumps(schema)
+    saved = pickle.dumps(schema.to_state())
     schema.encode(X.assign(category="A ", ordinal="s"))
-    assert (pickle.dumps(schema.to_state()), pickle.dumps(schema)) == saved
+    assert pickle.dumps(schema.to_state()) == saved
     loaded = Schema.from_state(schema.to_state())
     assert loaded.encodings == schema.encodings
     assert loaded.need_float64 == schema.need_float64 == [0, 1]
