@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._extras import require
+from ._extras import import_extra
 
 OPSETS = {"": 18, "ai.onnx.ml": 5}
 MAX_BYTES = 2**31 - 2**24  # protobuf's limit, less room for the nodes
@@ -38,7 +38,7 @@ class Graph:
     """
 
     def __init__(self, reserved: Collection[str]) -> None:
-        self._onnx = require("onnx", "onnx")
+        self._onnx = import_extra("onnx", "onnx")
         self._names = (n for i in count() if (n := f"v{i}") not in reserved)
         self._nodes: list[Any] = []
         self._first_nodes: list[Any] = []

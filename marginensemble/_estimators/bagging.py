@@ -1,23 +1,20 @@
 """The method of Cai, Zhang and Peng, as the base class of both bagged classifiers."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .._members.block import Block, Grower
 from .._members.rows import Rows
-from .._method.bags import Bagging, Bags, bagging_of_size
+from .._method.bags import ALL_ROWS, Bagging, Bags, bagging_of_size
 from .._method.committee import Committee
-from .._method.growing import Workers, plan_members
+from .._method.growing import grow_members, plan_members
 from .._method.model import BaggedModel, WeightedSpaces
 from .._method.out_of_bag import score_out_of_bag
 from .._method.pilot import check_pilot_size, pilot_sample, pilot_size, run_pilot
-from .._method.progress import progress_bar
-from .._method.seen_rows import SeenRows
 from .._method.spaces import (
     Learner,
     Space,
@@ -26,22 +23,20 @@ from .._method.spaces import (
     draw_spaces,
     given_spaces,
 )
-from .._method.training import TrainingData, read_training_data
-from .._table import digest
+from .._method.training import TrainingData
 from ..weights import Constraint, search_gammas
 from .base import BaseClassifier
 from .member import Member
-from .parameters import Rule, check_parameters, make_generator
+from .parameters import make_generator
 
 
-class BaseMarginBagging(BaseClassifier, ABC):
+class BaseMarginBagging(BaseClassifier):
     """A committee grown from spaces that are weighted by their out-of-bag margins.
 
     A subclass says which learners there are and how a member is grown.
     """
 
     _load_model = staticmethod(BaggedModel.from_state)
-    _rules: ClassVar[dict[str, Rule]]
     _shared_learning: ClassVar[tuple[str, ...]] = ()
 
     n_estimators: int
@@ -50,16 +45,10 @@ class BaseMarginBagging(BaseClassifier, ABC):
     subspaces: Any
     include_full_space: bool
     voting: str
-    calibrate: bool
     n_pilot_estimators: Any
     max_pilot_samples: int | str | None
     gammas: Any
     max_samples: float | None
-    class_weight: Any
-    categorical_features: Any
-    n_jobs: int | None
-    random_state: Any
-    verbose: int
 
     @property
     @abstractmethod
@@ -80,47 +69,7 @@ class BaseMarginBagging(BaseClassifier, ABC):
     def _coverage(self, holds: np.ndarray) -> Constraint:
         """Say how much weight must keep each column; see `column_coverage`."""
 
-    def fit(
-        self,
-        X: Any,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-    ) -> Self:
-        """Weight the candidate spaces, and grow a committee from them.
-
-        If fitting fails or is interrupted, the estimator stays as it was.
-
-        Parameters
-        ----------
-        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
-            The table. Text, categories, dates and missing values need no encoding.
-        y : array-like of shape (n_rows,)
-            The labels.
-        sample_weight : array-like of shape (n_rows,), default=None
-            What each row counts in the members, the program and ``oob_score_``.
-            Only ratios matter, and a row of weight zero has no effect.
-        groups : array-like of shape (n_rows,), default=None
-            Rows with the same group label are in or out of a bag together.
-
-        Returns
-        -------
-        self
-            The fitted estimator.
-        """
-        check_parameters(self, self._rules)
-        self._set_model(self._fit_model(X, y, sample_weight, groups))
-        return self
-
-    def _fit_model(
-        self, X: Any, y: Any, sample_weight: Any, groups: Any
-    ) -> BaggedModel:
-        data = read_training_data(
-            X, y, sample_weight, groups, self.class_weight, self.categorical_features
-        )
-        return self._fit_data(data)
-
-    def _fit_data(self, data: TrainingData) -> BaggedModel:
+    def _learn(self, data: TrainingData) -> BaggedModel:
         """Follow the paper's Table 1."""
         rows = data.rows
         # A stream for each step, so that no draw depends on what an earlier one saw.
@@ -138,11 +87,11 @@ class BaseMarginBagging(BaseClassifier, ABC):
         baggings = self._pilot_baggings(spaces, len(rows), len(sample))
         plan = plan_members(sample, each_space, baggings, pilot_rng)
         grower = self._make_grower(sample, spaces, pilot_rng)
-        votes, labels = run_pilot(grower, plan, Workers(self.n_jobs, self.verbose))
+        votes, labels = run_pilot(grower, plan, self._workers)
 
         # 3, 4. Solve the program for each gamma, and keep the best weights.
         gammas = self._default_gammas if self.gammas is None else self.gammas
-        with progress_bar("programs", len(gammas), self.verbose) as advance:
+        with self._workers.progress("programs", len(gammas)) as advance:
             search = search_gammas(
                 votes,
                 labels,
@@ -155,9 +104,8 @@ class BaseMarginBagging(BaseClassifier, ABC):
 
         # 5. Grow fresh members in spaces drawn by those weights.
         drawn = draw_member_spaces(search.weights, self.n_estimators, rng)
-        baggings = self._baggings(spaces, len(rows), len(rows))
         block, bags = self._grow(
-            rows, spaces, baggings, drawn, rng, grower if sample is rows else None
+            data, spaces, drawn, rng, grower if sample is rows else None
         )
         subspaces = [space.columns for space in spaces]
         styles = [space.learner.name for space in spaces]
@@ -166,17 +114,29 @@ class BaseMarginBagging(BaseClassifier, ABC):
 
     def _grow(
         self,
-        rows: Rows,
+        data: TrainingData,
         spaces: list[Space],
-        baggings: list[Bagging],
         drawn: np.ndarray,
         rng: np.random.Generator,
         grower: Grower | None = None,
+        *,
+        bootstrap: bool = False,
     ) -> tuple[Block, Bags]:
-        """Grow a member in each drawn space, with any `grower` made for these rows."""
+        """Grow a member in each drawn space, with any `grower` made for all the rows.
+
+        `bootstrap` gives them bags even if the estimator's own members have none.
+        """
+        rows = data.rows
+        baggings = self._baggings(spaces, len(rows), len(rows))
+        if not (bootstrap or getattr(self, "bootstrap", True)):
+            # As sample weights, class weights take no row out of a bag.
+            rows = replace(rows, sample_weight=rows.weights(), class_weight=None)
+            baggings, grower = [ALL_ROWS] * len(spaces), None
         plan = plan_members(rows, drawn, baggings, rng)
         grower = grower or self._make_grower(rows, spaces, rng)
-        return Workers(self.n_jobs, self.verbose).grow_block(grower, plan), plan.bags
+        batches = grow_members(grower, plan, self._workers, "committee")
+        bags = replace(plan.bags, n_rows=len(data.y), eligible=data.eligible)
+        return grower.join(block for _, block in batches), bags
 
     def _score(
         self,
@@ -186,13 +146,11 @@ class BaseMarginBagging(BaseClassifier, ABC):
         bags: Bags,
     ) -> BaggedModel:
         """Make a model of a committee, by scoring and calibrating it out of bag."""
-        bags = replace(bags, n_rows=len(data.y), eligible=data.eligible)
         oob, unseen, temperature = score_out_of_bag(
             committee, bags, data, self.voting, self.n_jobs
         )
         return BaggedModel(
-            classes=data.rows.classes,
-            schema=data.schema,
+            **data.description(),
             committee=committee,
             voting=self.voting,
             temperature=temperature if self.calibrate else None,
@@ -200,8 +158,6 @@ class BaseMarginBagging(BaseClassifier, ABC):
             bags=bags,
             oob=oob,
             unseen=unseen,
-            seen=SeenRows.of(data.rows.X, data.rows.y),
-            training_digest=digest(data.X, data.y),
             bag_dependence=(*data.dependence(), *self._shared_learning),
         )
 

@@ -1,25 +1,85 @@
-"""What all of the package's classifiers do with a fitted model."""
+"""What all of the package's classifiers do, apart from learning their model."""
 
-from typing import Any, ClassVar
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._method.calibration import calibrate
 from .._method.model import Model
+from .._method.training import TrainingData, read_training_data
+from .._method.workers import Workers
 from .._saving import SavedEstimator
 from .._table import check_rows
+from .parameters import Rule, check_parameters
 
 
-class BaseClassifier(ClassifierMixin, SavedEstimator):
-    """Predicts with a `Model`, which a subclass's ``fit`` gives to ``_set_model``."""
+class BaseClassifier(ClassifierMixin, SavedEstimator, ABC):
+    """Reads the arguments of ``fit``, and predicts with the `Model` learnt of them."""
 
     # With routing on, the groups meant for a search's splitter are not an error here.
     __metadata_request__fit: ClassVar = {"groups": False}
+    _rules: ClassVar[dict[str, Rule]]
 
+    calibrate: bool
+    class_weight: Any
+    categorical_features: Any
     n_jobs: int | None
+    random_state: Any
+    verbose: int
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Weight the candidates by their margins out of sample, and make a committee.
+
+        If fitting fails or is interrupted, the estimator stays as it was.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            The table. Text, categories, dates and missing values need no encoding.
+        y : array-like of shape (n_rows,)
+            The labels.
+        sample_weight : array-like of shape (n_rows,), default=None
+            What each row counts in the members, the program and ``oob_score_``.
+            Only ratios matter, and a row of weight zero has no effect.
+        groups : array-like of shape (n_rows,), default=None
+            Rows with the same group label are in or out of a bag or a fold together.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        self._check_parameters()
+        settings = (self.class_weight, self.categorical_features, self._kept_columns())
+        data = read_training_data(X, y, sample_weight, groups, *settings)
+        self._set_model(self._learn(data))
+        return self
+
+    def _check_parameters(self) -> None:
+        check_parameters(self, self._rules)
+
+    def _kept_columns(self) -> Any:
+        """Return the schema and classes of an earlier fit, if the next keeps them."""
+        return None
+
+    @abstractmethod
+    def _learn(self, data: TrainingData) -> Model:
+        """Return the fitted model, without changing the estimator."""
+
+    @property
+    def _workers(self) -> Workers:
+        return Workers(self.n_jobs, self.verbose)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probability of each class: the shares, calibrated by default.

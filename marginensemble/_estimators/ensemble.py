@@ -2,10 +2,9 @@
 
 import warnings
 from collections import Counter
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.exceptions import FitFailedWarning
 from sklearn.utils import Tags
 
@@ -14,11 +13,11 @@ from .._method.families.cross_fitting import cross_fit
 from .._method.families.folds import SMALL_TABLE, TINY_TABLE, Scored, usable_rows
 from .._method.families.kernel import fit_kernel, kernel_is_useful
 from .._method.families.model import FamilyModel, mix_families
-from .._method.growing import Workers
-from .._method.training import TrainingData, read_training_data
+from .._method.training import TrainingData
+from .._method.workers import Workers
 from .base import BaseClassifier
 from .forest import MarginForestClassifier
-from .parameters import COMMON_RULES, check_parameters, list_of, make_generator, one_of
+from .parameters import COMMON_RULES, list_of, make_generator, one_of
 from .subspace import CLASSIFIER, classifier_name, takes_sparse
 
 _FAMILIES = ("forest", "boosted", "kernel")
@@ -131,44 +130,10 @@ class MarginEnsembleClassifier(BaseClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(
-        self,
-        X: Any,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-    ) -> Self:
-        """Fit the families, and weight them by their margins out of sample.
-
-        If fitting fails or is interrupted, the estimator stays as it was.
-
-        Parameters
-        ----------
-        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
-            The table. Text, categories, dates and missing values need no encoding.
-        y : array-like of shape (n_rows,)
-            The labels.
-        sample_weight : array-like of shape (n_rows,), default=None
-            What each row counts in the members, the program and ``oob_score_``.
-            Only ratios matter, and a row of weight zero has no effect.
-        groups : array-like of shape (n_rows,), default=None
-            A row is scored only by members that saw no row with its group label.
-
-        Returns
-        -------
-        self
-            The fitted estimator.
-        """
-        check_parameters(self, self._rules)
-        families = _by_name(self.families)
-        data = read_training_data(
-            X, y, sample_weight, groups, self.class_weight, self.categorical_features
-        )
+    def _learn(self, data: TrainingData) -> FamilyModel:
         rng = make_generator(self.random_state)
-
-        results = self._fit_families(families, data, rng)
-        self._set_model(mix_families(results, data, self.calibrate, rng))
-        return self
+        results = self._fit_families(_by_name(self.families), data, rng)
+        return mix_families(results, data, self.calibrate, rng)
 
     def _fit_families(
         self, families: dict[str, Any], data: TrainingData, rng: np.random.Generator
@@ -176,11 +141,7 @@ class MarginEnsembleClassifier(BaseClassifier):
         """Fit at least one family, and give None for those that step aside."""
         results: dict[str, Scored | None] = dict.fromkeys(families)
         streams = dict(zip(families, rng.spawn(len(families)), strict=True))
-        chosen, workers = (
-            _worth_fitting(families, data),
-            Workers(self.n_jobs, self.verbose),
-        )
-        failures = {}
+        chosen, workers, failures = _worth_fitting(families, data), self._workers, {}
         for name in chosen:
             family, stream = families[name], streams[name]
             if not isinstance(family, str):
@@ -203,7 +164,7 @@ class MarginEnsembleClassifier(BaseClassifier):
             results["forest"] = _fit_forest(data, rng, workers, is_minor=False)
         for name, failure in failures.items():
             message = f"The family {name!r} could not be fitted, and gets no weight"
-            warnings.warn(f"{message}: {failure}", FitFailedWarning, stacklevel=3)
+            warnings.warn(f"{message}: {failure}", FitFailedWarning, stacklevel=4)
         return results
 
     def _public_attributes(self, model: Any) -> dict[str, Any]:
@@ -232,7 +193,7 @@ def _fit_forest(
     )
     if len(data.rows) <= TINY_TABLE:
         forest.set_params(n_estimators=301)
-    model = forest._fit_data(data)
+    model = forest._learn(data)
     assert model.oob is not None
     shares = model.oob.shares
     is_right = np.where(np.isnan(shares[:, 0]), np.nan, shares.argmax(axis=1) == data.y)

@@ -291,34 +291,9 @@ class MarginForestClassifier(BaseForest):
         self, rows: Rows, spaces: list[Space], rng: np.random.Generator
     ) -> Grower:
         settings = Settings(*(getattr(self, name) for name in Settings._fields))
-        trends = _read_trends(self.monotonic_cst, rows)
-        settings = settings._replace(monotonic_cst=trends)
+        if self.monotonic_cst is not None:
+            trends = rows.check_trends(self.monotonic_cst).astype(np.int8)
+            settings = settings._replace(monotonic_cst=trends if trends.any() else None)
         subspaces = [space.columns for space in spaces]
         styles = [space.learner.recipe for space in spaces]
         return ForestGrower(rows, subspaces, styles, settings, rng, self.n_jobs)
-
-
-def _read_trends(monotonic_cst: Any, rows: Rows) -> np.ndarray | None:
-    """Check the monotonic constraints against the table."""
-    if monotonic_cst is None:
-        return None
-    trends, n_features = np.array(monotonic_cst, np.int8), rows.X.shape[1]
-    if rows.n_classes > 2:
-        raise ValueError(
-            "Monotonicity constraints are not supported with multiclass "
-            f"classification, and y has {rows.n_classes} classes. Set "
-            "monotonic_cst=None, or fit one class against the rest."
-        )
-    if len(trends) != n_features:
-        raise ValueError(
-            f"monotonic_cst has shape {len(trends)} but the input data X has "
-            f"{n_features} features. Give -1, 0 or 1 for each column."
-        )
-    unordered = np.flatnonzero((trends != 0) & (rows.n_levels > 0))
-    if len(unordered):
-        raise ValueError(
-            f"monotonic_cst constrains the columns {unordered.tolist()}, which are "
-            "categories and have no order. Give them 0, or make them numbers or "
-            "ordered categories."
-        )
-    return trends if trends.any() else None

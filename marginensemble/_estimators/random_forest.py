@@ -8,17 +8,14 @@ from typing import Any, cast
 
 import numpy as np
 
-from .._members.block import Block, Grower
-from .._members.rows import Rows
 from .._members.trees import Trees, with_more_trees
-from .._method.bags import ALL_ROWS, Bagging, Bags
+from .._method.bags import Bags
 from .._method.committee import Committee
 from .._method.memorisation import UnseenMargins
 from .._method.model import BaggedModel, WeightedSpaces
 from .._method.out_of_bag import score_out_of_bag
 from .._method.spaces import Learner, Space, draw_member_spaces
-from .._method.training import TrainingData, read_training_data
-from .._table import digest
+from .._method.training import TrainingData
 from .bagging import BaseMarginBagging
 from .member import Member
 from .parameters import make_generator
@@ -37,21 +34,14 @@ class BaseForest(BaseMarginBagging):
     def _learner(self, style: str) -> Learner:
         """Return the learner of one style."""
 
-    def _fit_model(
-        self, X: Any, y: Any, sample_weight: Any, groups: Any
-    ) -> BaggedModel:
-        self._check_bootstrap()
-        old = self._model if self.warm_start and self.__sklearn_is_fitted__() else None
-        data = read_training_data(
-            X,
-            y,
-            sample_weight,
-            groups,
-            self.class_weight,
-            self.categorical_features,
-            known=None if old is None else (old.schema, old.classes),
-        )
-        model = self._fit_data(data) if old is None else self._warm_start(old, data)
+    def _kept_columns(self) -> Any:
+        if self.warm_start and self.__sklearn_is_fitted__():
+            return self._model.schema, self._model.classes
+        return None
+
+    def _learn(self, data: TrainingData) -> BaggedModel:
+        is_warm = self._kept_columns() is not None
+        model = self._warm_start(self._model, data) if is_warm else super()._learn(data)
         if model.oob is None or not (self.bootstrap and self.oob_score):
             return replace(model, oob=None)
         shares = data.of_rows(model.oob.shares)
@@ -68,7 +58,8 @@ class BaseForest(BaseMarginBagging):
         score = self.oob_score(labels, winners) if voted.any() else np.nan
         return replace(model, oob=model.oob._replace(score=score))
 
-    def _check_bootstrap(self) -> None:
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
         if self.bootstrap:
             return
         if self.max_samples is not None:
@@ -81,21 +72,6 @@ class BaseForest(BaseMarginBagging):
                 "Out of bag estimation needs bootstrap=True, since every tree "
                 "otherwise gets all rows. Set bootstrap=True or oob_score=False."
             )
-
-    def _grow(
-        self,
-        rows: Rows,
-        spaces: list[Space],
-        baggings: list[Bagging],
-        drawn: np.ndarray,
-        rng: np.random.Generator,
-        grower: Grower | None = None,
-    ) -> tuple[Block, Bags]:
-        if self.bootstrap:
-            return super()._grow(rows, spaces, baggings, drawn, rng, grower)
-        # As sample weights, class weights take no row out of a bag.
-        rows = replace(rows, sample_weight=rows.weights(), class_weight=None)
-        return super()._grow(rows, spaces, [ALL_ROWS] * len(spaces), drawn, rng)
 
     def _score(
         self,
@@ -113,13 +89,12 @@ class BaseForest(BaseMarginBagging):
         self, data: TrainingData, weighted: WeightedSpaces
     ) -> UnseenMargins:
         """Measure a few bagged trees in place of members that have seen every row."""
-        spaces, rows = self._spaces(weighted), data.rows
         rng = make_generator(self.random_state, 0)
         n_trees = min(_STAND_INS, self.n_estimators)
         drawn = draw_member_spaces(weighted.search.weights, n_trees, rng)
-        baggings = self._baggings(spaces, len(rows), len(rows))
-        block, bags = super()._grow(rows, spaces, baggings, drawn, rng)
-        bags = replace(bags, n_rows=len(data.y), eligible=data.eligible)
+        block, bags = self._grow(
+            data, self._spaces(weighted), drawn, rng, bootstrap=True
+        )
         _, unseen, _ = score_out_of_bag(
             Committee.of(block), bags, data, "hard", self.n_jobs
         )
@@ -136,7 +111,7 @@ class BaseForest(BaseMarginBagging):
                 f"n_estimators={self.n_estimators} is below the {n_old} members that "
                 "warm_start=True keeps. Raise it, set warm_start=False, or call prune."
             )
-        is_same_table = digest(data.X, data.y) == old.training_digest
+        is_same_table = data.digest == old.training_digest
         bags = old.bags if is_same_table and not old.pruning_digests else None
         if self.n_estimators > n_old:
             model = self._add_members(old, bags, data)
@@ -159,13 +134,11 @@ class BaseForest(BaseMarginBagging):
         self, old: BaggedModel, old_bags: Bags | None, data: TrainingData
     ) -> BaggedModel:
         """Grow more members. `old_bags` is None unless they were drawn from `data`."""
-        n_old, rows, spaces = len(old.committee), data.rows, self._spaces(old.spaces)
+        n_old, spaces = len(old.committee), self._spaces(old.spaces)
         rng = make_generator(self.random_state, n_old)
         n_new = self.n_estimators - n_old
         drawn = draw_member_spaces(old.spaces.search.weights, n_new, rng)
-        baggings = self._baggings(spaces, len(rows), len(rows))
-        block, new_bags = self._grow(rows, spaces, baggings, drawn, rng)
-        new_bags = replace(new_bags, n_rows=len(data.y), eligible=data.eligible)
+        block, new_bags = self._grow(data, spaces, drawn, rng)
         committee = Committee.of(*with_more_trees(old.committee.blocks, block))
         of_members = np.append(old.spaces.of_members, drawn)
         weighted = replace(old.spaces, of_members=of_members)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .._extras import require
+from .._extras import import_extra
 from .._fitted import read_own
 from .._table import Matrix, Schema
 from .._table.names import shown_names
@@ -58,7 +58,7 @@ def explain(
     True
     """
     model, owner = read_own(estimator, "cannot be explained"), type(estimator).__name__
-    shap, schema = require("shap", "shap"), model.schema
+    shap, schema = import_extra("shap", "shap"), model.schema
     seed = check_random_state(random_state).randint(2**31 - 1)
     matrix = model.encode(X, owner)
     try:

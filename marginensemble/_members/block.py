@@ -26,24 +26,13 @@ class Block(ABC):
 
     Voting, pruning, saving and the tools know members only by these methods, so a new
     kind of member is one subclass.
-
-    Attributes
-    ----------
-    kind : str
-        The name under which the subclass is saved.
-    is_divisible : bool
-        Whether the members are interchangeable voters, which the theory can count and
-        `prune` can choose among.
-    releases_gil : bool
-        Whether threads gain by voting on different rows at once.
-    trees : TreeArrays or None
-        The members, if each of them is one decision tree.
     """
 
-    kind: ClassVar[str]
+    kind: ClassVar[str]  # the name under which the subclass is saved
+    # Whether the members are equal voters, which the theory counts and prune picks.
     is_divisible: ClassVar[bool] = True
-    releases_gil: bool = False
-    trees: TreeArrays | None = None
+    releases_gil: bool = False  # whether threads gain by voting on different rows
+    trees: TreeArrays | None = None  # the members, if each is one decision tree
 
     def __init__(self, n_features: int, n_classes: int) -> None:
         self.n_features, self.n_classes = n_features, n_classes

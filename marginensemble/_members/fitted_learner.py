@@ -52,36 +52,17 @@ class FittedLearner:
     """A member that is a scikit-learn estimator.
 
     The dictionaries are keyed by a column's place in `columns`.
-
-    Attributes
-    ----------
-    estimator : classifier
-        Fitted on class indices, unless `labels` is set.
-    columns : ndarray
-        The columns of the encoded matrix that it reads.
-    codes : dict of int to ndarray
-        The code of each level of a categorical column.
-    fills : ndarray or None
-        What stands in for missing values, if the estimator cannot take them.
-    steps : dict of int to Steps
-        For a tree, what stands in for the values of a column that it saw as ranks.
-    labels, indices : ndarray or None
-        What the estimator calls the classes, in order, and the class index of each.
-    constants : ndarray of shape (n_features,) or None
-        If the estimator reads the whole table, what it gets outside `columns`.
-    names : list of str or None
-        The names of the table's columns, if the estimator reads a data frame.
     """
 
-    estimator: Any
-    columns: np.ndarray
-    codes: dict[int, np.ndarray] = field(default_factory=dict)
-    fills: np.ndarray | None = None
-    steps: dict[int, Steps] = field(default_factory=dict)
-    labels: np.ndarray | None = None
-    indices: np.ndarray | None = None
-    constants: np.ndarray | None = None
-    names: list[str] | None = None
+    estimator: Any  # fitted on class indices, unless `labels` is set
+    columns: np.ndarray  # of the encoded matrix
+    codes: dict[int, np.ndarray] = field(default_factory=dict)  # of a column's levels
+    fills: np.ndarray | None = None  # for missing values, if it cannot take them
+    steps: dict[int, Steps] = field(default_factory=dict)  # where a tree saw ranks
+    labels: np.ndarray | None = None  # what it calls the classes, in order
+    indices: np.ndarray | None = None  # the class index of each of those
+    constants: np.ndarray | None = None  # outside `columns`, if it reads whole tables
+    names: list[str] | None = None  # of the table's columns, if it reads data frames
 
     @property
     def code_unit(self) -> float:

@@ -144,21 +144,8 @@ def _translate_tree_parameters(tree: Any, rows: Rows, columns: np.ndarray) -> No
         labels = rows.classes
         weights = compute_class_weight(tree.class_weight, classes=labels, y=labels)
         tree.class_weight = dict(enumerate(weights.tolist()))
-    if tree.monotonic_cst is None:
-        return
-    directions = np.asarray(tree.monotonic_cst)
-    if directions.shape != rows.n_levels.shape:
-        raise ValueError(
-            f"monotonic_cst needs an entry for each of the {len(rows.n_levels)} "
-            f"columns of X, and has {directions.size}. Each member takes the entries "
-            "of its own subspace."
-        )
-    if len(unordered := np.flatnonzero((directions != 0) & (rows.n_levels > 0))):
-        raise ValueError(
-            f"monotonic_cst constrains column {unordered[0]}, whose categories have "
-            "no order. Set its entry to 0, or convert the column to numbers."
-        )
-    tree.monotonic_cst = directions[columns]
+    if tree.monotonic_cst is not None:
+        tree.monotonic_cst = rows.check_trends(tree.monotonic_cst)[columns]
 
 
 def _fit_tree(

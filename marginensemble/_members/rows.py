@@ -1,6 +1,7 @@
 """The rows that members learn from, with their labels, weights and groups."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -9,34 +10,16 @@ from .._table import Matrix
 
 @dataclass(frozen=True)
 class Rows:
-    """Training rows, all of positive weight.
-
-    Attributes
-    ----------
-    X : ndarray or csr_array of shape (n_rows, n_features)
-        The encoded matrix.
-    y : ndarray of shape (n_rows,)
-        Class indices.
-    classes : ndarray of shape (n_classes,)
-        The labels, some of which may have no row.
-    n_levels : ndarray of shape (n_features,)
-        The number of codes of each categorical column, and zero for the others.
-    sample_weight : ndarray of shape (n_rows,) or None
-    class_weight : ndarray of shape (n_classes,) or None
-    groups : ndarray of shape (n_rows,) or None
-        Codes of the groups that must not straddle a bag.
-    names : ndarray of shape (n_features,) or None
-        The names of the columns.
-    """
+    """Training rows, all of positive weight."""
 
     X: Matrix
-    y: np.ndarray
-    classes: np.ndarray
-    n_levels: np.ndarray
-    sample_weight: np.ndarray | None
-    class_weight: np.ndarray | None
-    groups: np.ndarray | None
-    names: np.ndarray | None = None
+    y: np.ndarray  # class indices
+    classes: np.ndarray  # the labels, some of which may have no row
+    n_levels: np.ndarray  # the number of codes of each column; 0 if it is no category
+    sample_weight: np.ndarray | None  # (n_rows,)
+    class_weight: np.ndarray | None  # (n_classes,)
+    groups: np.ndarray | None  # codes of the groups, which must not straddle a bag
+    names: np.ndarray | None = None  # of the columns
 
     def __len__(self) -> int:
         return len(self.y)
@@ -101,12 +84,31 @@ class Rows:
             return weights
         return _unless_equal((1.0 if weights is None else weights) / survival)
 
+    def check_trends(self, monotonic_cst: Any) -> np.ndarray:
+        """Return monotonic constraints as an array, if they suit these rows."""
+        trends = np.asarray(monotonic_cst)
+        if self.n_classes > 2:
+            raise ValueError(
+                "Monotonicity constraints are not supported with multiclass "
+                f"classification, and y has {self.n_classes} classes. Set "
+                "monotonic_cst=None, or fit one class against the rest."
+            )
+        if trends.shape != self.n_levels.shape:
+            raise ValueError(
+                f"monotonic_cst has shape {trends.size} but the input data X has "
+                f"{len(self.n_levels)} features. Give -1, 0 or 1 for each column of X; "
+                "each member takes those of its subspace."
+            )
+        if unordered := np.flatnonzero((trends != 0) & (self.n_levels > 0)).tolist():
+            raise ValueError(
+                f"monotonic_cst constrains the columns {unordered}, whose categories "
+                "have no order. Give them 0, or make them numbers or ordered."
+            )
+        return trends
+
     def _class_factors(self) -> np.ndarray | None:
-        return (
-            None
-            if self.class_weight is None
-            else _unless_equal(self.class_weight[self.y])
-        )
+        weights = self.class_weight
+        return None if weights is None else _unless_equal(weights[self.y])
 
 
 def _unless_equal(weights: np.ndarray | None) -> np.ndarray | None:

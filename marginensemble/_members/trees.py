@@ -10,7 +10,7 @@ from .._graph import Graph
 from .._table import Matrix
 from .._trees import storage
 from .._trees.importances import importances, used_columns
-from .._trees.layout import TreeArrays, cut_out, join
+from .._trees.layout import TreeArrays, join, take
 from .._trees.leaves import leaf_votes
 from .._trees.onnx import add_votes
 from .._trees.predictor import Predictor
@@ -35,8 +35,7 @@ class Trees(Block):
         self.predictor.vote(X, rows, mask, *tally)
 
     def take(self, indices: Sequence[int]) -> Block:
-        parts = (cut_out(self.trees, index, index + 1) for index in indices)
-        return Trees(join(parts), self.n_classes)
+        return Trees(take(self.trees, indices), self.n_classes)
 
     def used_columns(self) -> np.ndarray:
         return used_columns(self.trees)

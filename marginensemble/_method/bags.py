@@ -27,31 +27,15 @@ SUBSAMPLE = Bagging(0.8, replace=False)
 
 @dataclass(frozen=True, eq=False)
 class Bags:
-    """The members' bags, kept as seeds and drawn again on demand.
+    """The members' bags, kept as seeds and drawn again on demand."""
 
-    Attributes
-    ----------
-    n_rows : int
-        The number of rows given to ``fit``.
-    seeds : ndarray of shape (n_members,), dtype=uint64
-        Each determines one bag.
-    shares, replace : ndarray of shape (n_members,)
-        The `Bagging` of each.
-    units : ndarray or None
-        The group of each eligible row. Without groups, a row is its own unit.
-    survival : ndarray or None
-        The chance that a draw of each eligible row is kept.
-    eligible : ndarray or None
-        The rows of positive weight, unless that is all of them.
-    """
-
-    n_rows: int
-    seeds: np.ndarray
-    shares: np.ndarray
+    n_rows: int  # given to fit
+    seeds: np.ndarray  # uint64 (n_members,), each of which determines one bag
+    shares: np.ndarray  # with the next, the Bagging of each member
     replace: np.ndarray
-    units: np.ndarray | None = None
-    survival: np.ndarray | None = None
-    eligible: np.ndarray | None = None
+    units: np.ndarray | None = None  # the group of each eligible row, if any has one
+    survival: np.ndarray | None = None  # the chance that a draw of such a row is kept
+    eligible: np.ndarray | None = None  # the rows of positive weight, unless all are
 
     def __sizeof__(self) -> int:
         """Let dask send large bags to each worker once, as it does the grower."""

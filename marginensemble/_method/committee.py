@@ -27,17 +27,10 @@ class Committee:
 
     Members are numbered through the blocks in order. In every method, a mask has the
     shape (n_members, n_rows) and says which member votes on which row.
-
-    Attributes
-    ----------
-    blocks : tuple of Block
-        The members.
-    weights : tuple of float
-        Each block's part of the vote, which its members share equally. They sum to 1.
     """
 
     blocks: tuple[Block, ...]
-    weights: tuple[float, ...]
+    weights: tuple[float, ...]  # which sum to 1; a block's members share its weight
 
     @classmethod
     def of(cls, *blocks: Block) -> "Committee":

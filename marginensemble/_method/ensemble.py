@@ -20,21 +20,11 @@ NOT_TRAINING_DATA = (
 
 
 class Ensemble(ABC):
-    """A committee, with the way that it reads rows and what it knows of its bags.
-
-    Attributes
-    ----------
-    classes : ndarray of shape (n_classes,)
-        The labels.
-    committee : Committee
-        The members, which vote on an encoded matrix.
-    pruning_digests : tuple of str
-        Fingerprints of the rows that the members were chosen on, if it was pruned.
-    """
+    """A committee, with the way that it reads rows and what it knows of its bags."""
 
     classes: np.ndarray
     committee: Committee
-    pruning_digests: tuple[str, ...]
+    pruning_digests: tuple[str, ...]  # of the rows that the members were chosen on
 
     @property
     def n_spaces(self) -> int:

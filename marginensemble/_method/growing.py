@@ -11,8 +11,7 @@ from joblib import effective_n_jobs
 from .._members.block import Block, Grower
 from .._members.rows import Rows
 from .bags import Bagging, Bags
-from .parallel import run_tasks
-from .progress import progress_bar
+from .workers import Workers
 
 _WORK_PER_TASK = 2**21  # a fraction of a second of compiled trees
 
@@ -39,39 +38,27 @@ def plan_members(
     return Plan(rows, spaces, bags, seeds)
 
 
-class Workers(NamedTuple):
-    """The joblib workers that grow members, and whether their progress is shown."""
+def grow_members(
+    grower: Grower, plan: Plan, workers: Workers, stage: str
+) -> Iterator[tuple[slice, Block]]:
+    """Yield the planned members in order, a batch at a time."""
+    rows, spaces, bags, seeds = plan
+    batches = _batches(rows, len(spaces), workers)
+    tasks = ((grower, bags, each, spaces[each], seeds[each]) for each in batches)
+    with workers.progress(stage, len(spaces)) as advance:
+        for batch, block in zip(batches, workers.run(_grow_batch, tasks), strict=True):
+            yield batch, block
+            advance(len(block))
 
-    n_jobs: int | None
-    verbose: int
 
-    def grow(
-        self, grower: Grower, plan: Plan, stage: str
-    ) -> Iterator[tuple[slice, Block]]:
-        """Yield the planned members in order, a batch at a time."""
-        _, spaces, bags, seeds = plan
-        batches = self._batches(plan.rows, len(spaces))
-        with progress_bar(stage, len(spaces), self.verbose) as advance:
-            tasks = (
-                (grower, bags, each, spaces[each], seeds[each]) for each in batches
-            )
-            blocks = run_tasks(_grow_batch, tasks, self.n_jobs)
-            for batch, block in zip(batches, blocks, strict=True):
-                yield batch, block
-                advance(len(block))
-
-    def grow_block(self, grower: Grower, plan: Plan) -> Block:
-        """Return all the planned members as one block."""
-        return grower.join(block for _, block in self.grow(grower, plan, "committee"))
-
-    def _batches(self, rows: Rows, n_members: int) -> list[slice]:
-        """Cut the work finely enough to share it out, and for Ctrl-C to be heard."""
-        work = n_members * len(rows) * (sqrt(rows.X.shape[1]) + rows.n_classes / 4)
-        n_workers = effective_n_jobs(self.n_jobs)
-        least = max(4 * n_workers if n_workers > 1 else 1, 20 if self.verbose else 1)
-        n_batches = min(max(ceil(work / _WORK_PER_TASK), least), n_members)
-        edges = (n_members * i // n_batches for i in range(n_batches + 1))
-        return [slice(*pair) for pair in pairwise(edges)]
+def _batches(rows: Rows, n_members: int, workers: Workers) -> list[slice]:
+    """Cut the work finely enough to share it out, and for Ctrl-C to be heard."""
+    work = n_members * len(rows) * (sqrt(rows.X.shape[1]) + rows.n_classes / 4)
+    n_workers = effective_n_jobs(workers.n_jobs)
+    least = max(4 * n_workers if n_workers > 1 else 1, 20 if workers.verbose else 1)
+    n_batches = min(max(ceil(work / _WORK_PER_TASK), least), n_members)
+    edges = (n_members * i // n_batches for i in range(n_batches + 1))
+    return [slice(*pair) for pair in pairwise(edges)]
 
 
 def _grow_batch(

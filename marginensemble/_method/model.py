@@ -24,34 +24,15 @@ class Model(Ensemble):
 
     An estimator holds one, and a call reads it once. A refit in another thread
     therefore never mixes two models.
-
-    Attributes
-    ----------
-    classes, committee, pruning_digests
-        As in `Ensemble`.
-    schema : Schema
-        How tables are read.
-    voting : {"soft", "hard"}
-        Whether the members' probabilities or their votes are averaged.
-    temperature : float or None
-        What calibrates their mean vote, if anything does.
-    oob : OutOfBag or None
-        Their results on the other training rows. None if they are not wanted or known.
-    unseen : UnseenMargins
-        A summary of those, which pruning keeps.
-    seen : SeenRows
-        Hashes of the training rows.
-    training_digest : int
-        A checksum of the training rows.
     """
 
     classes: np.ndarray
     schema: Schema
     committee: Committee
-    voting: str
-    temperature: float | None
-    oob: OutOfBag | None
-    unseen: UnseenMargins
+    voting: str  # "soft" averages the members' probabilities, "hard" their votes
+    temperature: float | None  # which calibrates their mean vote
+    oob: OutOfBag | None  # None if those results are not wanted or not known
+    unseen: UnseenMargins  # a summary of them, which pruning keeps
     seen: SeenRows
     training_digest: int
     pruning_digests: tuple[str, ...] = ()
@@ -130,21 +111,11 @@ class WeightedSpaces:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BaggedModel(Model):
-    """A model whose members were each grown in a space, on a bag.
-
-    Attributes
-    ----------
-    spaces : WeightedSpaces
-        Where the members were grown.
-    bags : Bags or None
-        The rows that they were grown on, if all were grown on one table.
-    bag_dependence : tuple of str
-        The reasons, if any, why a member depends on more than a uniform bag.
-    """
+    """A model whose members were each grown in a space, on a bag."""
 
     spaces: WeightedSpaces
-    bags: Bags | None
-    bag_dependence: tuple[str, ...]
+    bags: Bags | None  # None if the members were grown on different tables
+    bag_dependence: tuple[str, ...]  # why a member depends on more than a uniform bag
 
     @property
     def n_spaces(self) -> int:

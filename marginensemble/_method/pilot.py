@@ -7,8 +7,9 @@ import numpy as np
 from .._members.block import Grower
 from .._members.rows import Rows
 from .committee import Committee
-from .growing import Plan, Workers
+from .growing import Plan, grow_members
 from .sampling import priority_sample
+from .workers import Workers
 
 MAX_PILOT_VOTES = 2**31
 _AUTO_ROWS = (1000, 10_000)  # the range of a pilot that takes a quarter of the rows
@@ -81,7 +82,7 @@ def run_pilot(
     """
     rows, spaces, y = plan.rows, plan.spaces, plan.rows.y
     votes = np.empty((len(spaces), len(rows)), dtype=np.int16)
-    for batch, block in workers.grow(grower, plan, "pilot"):
+    for batch, block in grow_members(grower, plan, workers, "pilot"):
         mask = plan.bags.take(batch).out_of_bag()
         votes[batch] = Committee.of(block).votes(rows.X, mask)
     if rows.n_classes > _MOST_CLASSES_TO_COUNT:

@@ -12,6 +12,7 @@ from .._table import (
     Schema,
     check_rows,
     check_spelling,
+    digest,
     label_indices,
     read_class_weight,
     read_groups,
@@ -20,6 +21,7 @@ from .._table import (
     read_table,
 )
 from .._table.limits import check_length
+from .seen_rows import SeenRows
 
 _MOST_EMPTY_COLUMNS = 1024
 
@@ -65,11 +67,22 @@ class TrainingData:
             empty = np.flatnonzero(~X.any(axis=0))
         else:
             empty = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]) == 0)
-        return (
-            empty
-            if len(empty) > max(_MOST_EMPTY_COLUMNS, X.shape[1] / 2)
-            else empty[:0]
-        )
+        are_most = len(empty) > max(_MOST_EMPTY_COLUMNS, X.shape[1] / 2)
+        return empty if are_most else empty[:0]
+
+    @cached_property
+    def digest(self) -> int:
+        """A checksum by which the same rows are recognised later."""
+        return digest(self.X, self.y)
+
+    def description(self) -> dict[str, Any]:
+        """Return the fields of a `Model` that tell what it was fitted on."""
+        return {
+            "classes": self.rows.classes,
+            "schema": self.schema,
+            "seen": SeenRows.of(self.rows.X, self.rows.y),
+            "training_digest": self.digest,
+        }
 
     def usable_columns(self) -> np.ndarray:
         """Return the columns that subspaces are drawn from: at least one."""
@@ -128,16 +141,8 @@ def read_training_data(
         schema, X = read_table(X, categorical_features, kept)
     check_length("y", len(y), X.shape[0])
     groups = read_groups(groups, len(y))
-    rows = Rows(
-        X,
-        y,
-        classes,
-        schema.n_levels,
-        sample_weight,
-        class_weight,
-        groups,
-        schema.names,
-    )
+    weights = (sample_weight, class_weight)
+    rows = Rows(X, y, classes, schema.n_levels, *weights, groups, schema.names)
     rows = rows if eligible is None else rows.take(eligible)
     if rows.groups is not None and np.ptp(rows.groups) == 0:
         raise ValueError(

@@ -125,29 +125,22 @@ class TreeGrower:
         rules: Rules,
         seed: int,
         weights: np.ndarray | None = None,
-        subspace: np.ndarray | None = None,
     ) -> TreeArrays:
         """Grow one tree on some distinct rows, with the codes of the last `recode`.
 
         `labels`, and the positive `weights` if they are given, have an entry for each
-        of `rows`. Growing without weights is quicker. The tree may split on the
-        columns of `subspace`, or on all.
+        of `rows`. Growing without weights is quicker.
         """
         rows = self._check_rows(rows)
         by_row = self._by_row(rows, weights)
         labelled = sort_by_class(rows, labels, self.n_classes, by_row)
-        slots = (
-            self.all_slots
-            if subspace is None
-            else self.columns.slots(np.unique(subspace))
-        )
         batch = Batch(
             spaces=np.zeros(1, np.int64),
             counts=self.growth.ones[None],
             seeds=np.array([seed], np.uint64),
             rules=_record(rules),
-            slot_start=np.array([0, len(slots)]),
-            slots=slots,
+            slot_start=np.array([0, len(self.all_slots)]),
+            slots=self.all_slots,
             learns_codes=False,
         )
         tree = self._grow(labelled, batch, len(rows))
@@ -160,20 +153,10 @@ class TreeGrower:
         These are the leaves of `Predictor.apply`, except that the rows given to
         `recode` follow their cross-fitted codes.
         """
-        n_rows, scratch = self.columns.n_rows, self.scratch
-        leaves = np.empty(n_rows, np.int32)
+        leaves = np.empty(self.columns.n_rows, np.int32)
         waiting = np.empty(len(tree.column) + 2, WAITING)
-        rows, slot_of = self.growth.nodes.rows, self.columns.slot_of
-        find_leaves(
-            self.table,
-            slot_of,
-            tree,
-            rows,
-            scratch.keys,
-            scratch.places,
-            waiting,
-            leaves,
-        )
+        scratch = (self.growth.nodes.rows, self.scratch.keys, self.scratch.places)
+        find_leaves(self.table, self.columns.slot_of, tree, *scratch, waiting, leaves)
         return leaves
 
     def _grow(self, labelled: Labelled, batch: Batch, n_rows: int) -> TreeArrays:

@@ -98,6 +98,11 @@ def cut_out(trees: TreeArrays, first: int, stop: int) -> TreeArrays:
     )
 
 
+def take(trees: TreeArrays, indices: Iterable[int]) -> TreeArrays:
+    """Copy some of the trees."""
+    return join(cut_out(trees, index, index + 1) for index in indices)
+
+
 def join(parts: Iterable[TreeArrays]) -> TreeArrays:
     """Copy trees end to end, into arrays of the right types.
 

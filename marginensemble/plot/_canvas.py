@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._extras import require
+from .._extras import import_extra
 from .._table.names import shown_names
 
 # Without these, matplotlib reads "$" and "\" in a name as mathematics.
@@ -16,7 +16,7 @@ def get_axes(ax: Any, height: float | None = None) -> Any:
     """Return `ax`, or the axes of a new figure that has room for its labels."""
     if ax is not None:
         return ax
-    pyplot = require("matplotlib.pyplot", "plot")
+    pyplot = import_extra("matplotlib.pyplot", "plot")
     width, default_height = pyplot.rcParams["figure.figsize"]
     size = (width, height or default_height)
     return pyplot.subplots(figsize=size, layout="constrained")[1]

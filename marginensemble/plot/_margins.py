@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._extras import require
+from .._extras import import_extra
 from .._fitted import read
 from .._formulas.domain import as_integer, as_sample
 from ..margins import margin_distribution
@@ -265,7 +265,7 @@ class ExpectedErrorDisplay:
             label = "\N{PLUS-MINUS SIGN} one standard error"
             ax.fill_between(k, *ends, color=color, alpha=0.15, linewidth=0, label=label)
         show_percentages(ax.yaxis)
-        ticker = require("matplotlib.ticker", "plot")
+        ticker = import_extra("matplotlib.ticker", "plot")
         ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
         ax.set(xlabel="Members in the committee", ylabel="Expected error of its vote")
         add_legend(ax, "upper right")

@@ -211,7 +211,7 @@ def test_a_constraint_written_for_a_subspace_is_refused(kind):
 
 def test_a_tree_cannot_be_monotonic_in_categories():
     table = FRAME.assign(b=WORDS)
-    with pytest.raises(ValueError, match=r"column 1.*no order"):
+    with pytest.raises(ValueError, match=r"columns \[1\].*no order"):
         small(DecisionTreeClassifier(monotonic_cst=[0, 1, 0, 0])).fit(table, WORDS)
 
 

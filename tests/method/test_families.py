@@ -17,7 +17,7 @@ from marginensemble._method.families import kernel as kernel_family
 from marginensemble._method.families.folds import deal_folds
 from marginensemble._method.families.kernel import fit_kernel, solve_ridge
 from marginensemble._method.families.mixing import weigh_families
-from marginensemble._method.growing import Workers
+from marginensemble._method.workers import Workers
 from marginensemble._trees.boosting import PENALTY, Booster
 from marginensemble._trees.cholesky import solve_positive
 from marginensemble._trees.columns import rank_columns

@@ -12,9 +12,9 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from marginensemble import MarginForestClassifier, MarginSubspaceClassifier
-from marginensemble._method.parallel import run_tasks
 from marginensemble._method.pilot import pilot_sample, pilot_size
 from marginensemble._method.training import read_training_data
+from marginensemble._method.workers import Workers
 from marginensemble.weights import Constraint, search_gammas, solve_program
 
 
@@ -133,7 +133,7 @@ def test_empty_columns_of_a_hashed_table_are_in_no_subspace_and_take_no_room(mak
 @pytest.mark.parametrize("backend", ["threading", "loky"])
 def test_scikit_learns_settings_reach_the_workers(backend):
     with sklearn.config_context(working_memory=77), joblib.parallel_config(backend):
-        configs = list(run_tasks(sklearn.get_config, [()] * 4, 2))
+        configs = list(Workers(2, 0).run(sklearn.get_config, [()] * 4))
     assert [config["working_memory"] for config in configs] == [77] * 4
 
 
@@ -148,4 +148,4 @@ def test_skewed_weights_give_a_low_error_where_the_weight_is(make, seed):
 
 def test_threads_leave_the_callers_warning_filters_in_place():
     filters = warnings.filters
-    assert all(run_tasks(lambda: warnings.filters is filters, [()] * 8, 2))
+    assert all(Workers(2, 0).run(lambda: warnings.filters is filters, [()] * 8))

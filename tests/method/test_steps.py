@@ -197,10 +197,10 @@ def test_an_interrupted_fit_changes_nothing(make, monkeypatch):
     fresh, fitted = make(), make().fit(X, y)
     before = dict(vars(fitted))
 
-    def interrupt(*args):
+    def interrupt(**fields):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(bagging, "digest", interrupt)
+    monkeypatch.setattr(bagging, "BaggedModel", interrupt)
     for model in (fresh, fitted):
         with pytest.raises(KeyboardInterrupt):
             model.fit(*planted(50))

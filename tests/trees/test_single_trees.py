@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
+from marginensemble._trees.codes import sort_by_class
 from marginensemble._trees.columns import rank_columns
 from marginensemble._trees.grower import TreeGrower
 from marginensemble._trees.layout import N_FOLDS, SCORE_UNIT, join
@@ -130,9 +131,10 @@ def test_a_tree_keeps_to_its_subspace():
     X[:, :20] += 1
     subspace = np.arange(3, 300, 7)
     rules = Rules(UNLIMITED, n_terms=4, n_thin_tries=UNLIMITED)
-    tree = grower_for(X).grow(
-        np.arange(400), np.arange(400) % 2, rules, 0, None, subspace
-    )
+    grower, rows = grower_for(X), np.arange(400)
+    labelled = sort_by_class(rows, rows % 2, 2, None)
+    spaces = [(grower.columns.slots(subspace), rules)]
+    tree = grower.grow_bagged(labelled, spaces, [0], np.ones((1, 400)), [0])
     used = np.r_[tree.column[tree.column >= 0], tree.term_column]
     assert len(set(used)) > 20
     assert set(used) <= set(subspace)

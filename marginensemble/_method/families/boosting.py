@@ -8,9 +8,7 @@ from ..._members.boosted import BoostedTrees
 from ..._members.rows import Rows
 from ..._trees.layout import N_FOLDS, join
 from ..._trees.styles import Recipe, Rules
-from ..growing import Workers
-from ..parallel import run_tasks
-from ..progress import progress_bar
+from ..workers import Workers
 from .folds import SMALL_TABLE, TINY_TABLE, Scored, deal_folds, learning_weights
 
 _MANY_CLASSES = 100
@@ -50,14 +48,14 @@ def fit_boosted(rows: Rows, rng: np.random.Generator, workers: Workers) -> Score
 
     held = [np.flatnonzero(mask) for mask in is_held]
     stages, trees, steps, last_loss = _plan_stages(rows, booster.recipe), [], [], np.inf
-    with progress_bar("boosted", stages[-1].stop, workers.verbose) as advance:
+    with workers.progress("boosted", stages[-1].stop) as advance:
         for turns in stages:
             seeds = rng.integers(2**63, size=len(held)).tolist()
             tasks = (
                 (booster, chances[member], seen_weights[member], turns, seed)
                 for member, seed in enumerate(seeds)
             )
-            results = list(run_tasks(Booster.boost, tasks, workers.n_jobs))
+            results = list(workers.run(Booster.boost, tasks))
             trees += [result.trees for result in results]
             steps += [result.steps for result in results]
             chances = [result.chances for result in results]

@@ -7,10 +7,8 @@ import numpy as np
 
 from ..._members.learner_grower import LearnerGrower
 from ..committee import Committee
-from ..growing import Workers
-from ..parallel import run_tasks
-from ..progress import progress_bar
 from ..training import TrainingData
+from ..workers import Workers
 from .folds import Scored, deal_folds, learning_weights
 
 _N_FOLDS = 5
@@ -34,8 +32,8 @@ def cross_fit(
     tasks = ((grower, *each) for each in zip(is_held, seeds, strict=True))
 
     blocks, shares = [], np.empty((len(rows), rows.n_classes))
-    with progress_bar(name, len(is_held), workers.verbose) as advance:
-        results = run_tasks(_fit_copy, tasks, workers.n_jobs)
+    with workers.progress(name, len(is_held)) as advance:
+        results = workers.run(_fit_copy, tasks)
         for held, (block, scores) in zip(is_held, results, strict=True):
             blocks.append(block)
             shares[held] = scores

@@ -8,9 +8,8 @@ from ..._members.kernel import KernelMachine, Landmarks, matern, to_probabilitie
 from ..._members.kernel_features import KernelFeatures, is_mostly_zeros
 from ..._members.rows import Rows
 from ..._trees.cholesky import solve_positive
-from ..growing import Workers
-from ..progress import progress_bar
 from ..sampling import priority_sample
+from ..workers import Workers
 from .folds import SMALL_TABLE, Scored, learning_weights
 
 _MOST_LANDMARKS = 3000  # Time grows with their cube.
@@ -44,7 +43,7 @@ def fit_kernel(rows: Rows, rng: np.random.Generator, workers: Workers) -> Scored
         return None
     bandwidth = _BANDWIDTH * float(np.sqrt(2 * variance))
 
-    with progress_bar("kernel", 1, workers.verbose) as advance:
+    with workers.progress("kernel", 1) as advance:
         kernel = _kernel_matrix((points / bandwidth).astype(np.float32))
         ridge = _choose_ridge(kernel, sample, weights, rng)
         coefficients, scores = solve_ridge(kernel, sample, ridge / weights)

@@ -8,14 +8,13 @@ from numpy.typing import ArrayLike
 
 from ..._formulas.domain import Floats, Integers, Mask
 from ..._formulas.margins import vote_margins
-from ..._table import Matrix, digest
+from ..._table import Matrix
 from ..calibration import calibrate, fit_temperature
 from ..committee import Committee
 from ..ensemble import NOT_TRAINING_DATA
 from ..memorisation import UnseenMargins
 from ..model import Model
 from ..out_of_bag import OutOfBag
-from ..seen_rows import SeenRows
 from ..training import TrainingData
 from .folds import Scored, learning_weights
 from .mixing import Family, is_scored, weigh_families
@@ -33,15 +32,9 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FamilyModel(Model):
-    """A model whose blocks are the families of positive weight.
+    """A model whose blocks are the families of positive weight."""
 
-    Attributes
-    ----------
-    outcomes : tuple of Outcome
-        One for each family that was asked for, kept or not.
-    """
-
-    outcomes: tuple[Outcome, ...]
+    outcomes: tuple[Outcome, ...]  # of each family that was asked for, kept or not
 
     def margins(self, X: Any, y: ArrayLike, *, oob: bool) -> tuple[Floats, Integers]:
         if not oob or self.oob is None:
@@ -98,15 +91,12 @@ def mix_families(
     errors = {name: 1 - _accuracy(own, is_shared, data) for name, own in shares.items()}
     kept = tuple(families[name] for name in weights)
     return FamilyModel(
-        classes=data.rows.classes,
-        schema=data.schema,
+        **data.description(),
         committee=Committee(kept, tuple(weights.values())),
         voting="soft",
         temperature=fit_temperature(mixed, y, row_weights) if calibrates else None,
         oob=oob,
         unseen=UnseenMargins.of(oob.margins, len(weights)),
-        seen=SeenRows.of(data.rows.X, data.rows.y),
-        training_digest=digest(data.X, data.y),
         outcomes=tuple(
             Outcome(name, weights.get(name, 0.0), errors.get(name, np.nan))
             for name in results

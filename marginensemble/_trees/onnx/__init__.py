@@ -11,7 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..._graph import Graph, Port
-from ..layout import TreeArrays, cut_out, join
+from ..layout import TreeArrays, take
 from ..leaves import LeafVotes
 from . import tree_operator, walk
 from .outcomes import list_outcomes, sum_outcomes
@@ -48,9 +48,8 @@ def add_votes(
         block = graph("Gather", block, rows)
         found = []
         for find_outcomes, members in groups:
-            own_trees = join(cut_out(trees, index, index + 1) for index in members)
             of_leaf = np.concatenate([of_leaves[index] for index in members])
-            reached = find_outcomes(graph, block, own_trees, of_leaf)
+            reached = find_outcomes(graph, block, take(trees, members), of_leaf)
             found.append(graph("Transpose", reached))
         by_tree = graph("Gather", graph("Concat", *found, axis=0), order)
         sums = sum_outcomes(graph, graph("Transpose", by_tree), n_trees, outcomes)
@@ -73,6 +72,6 @@ def _similar_rows_together(
     Neighbours then take similar paths in the others too. The processor mispredicts
     fewer branches, which saves about a fifth of the time.
     """
-    tree = join([cut_out(trees, members[0], members[0] + 1)])
+    tree = take(trees, members[:1])
     leaves = find_outcomes(graph, block, tree, np.arange(len(tree.column) + 1))
     return graph.argsort(graph("Reshape", leaves, [-1]))
