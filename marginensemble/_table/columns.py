@@ -8,6 +8,7 @@ import numpy as np
 from .cells import EXACT_INTEGERS, NARROW_FLOATS, CellTypeError
 
 _PLAIN_NUMBERS = {float, int, bool, type(None), np.float64, np.int64}
+_SHORT = 2000  # Up to so many texts, Python is done before polars has started.
 
 
 class Column(NamedTuple):
@@ -110,6 +111,8 @@ def _from_list(cells: list[Any]) -> Column:
 
 
 def _from_texts(series: nw.Series) -> Column:
+    if len(series) <= _SHORT:
+        return factorise(series.to_list())
     series = series.alias("text").cast(nw.String)  # polars takes names for patterns
     texts = series.fill_null("")
     distinct = texts.unique(maintain_order=True).to_list()

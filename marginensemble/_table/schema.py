@@ -94,18 +94,16 @@ class Schema:
     def encode(self, X: Any, owner: str = "estimator") -> Matrix:
         """Give a table as float64, C-contiguous or CSR, which may share its memory."""
         table = self.open(X, owner)
-        if (
-            table.shape[0] == 1
-            and (cells := table.single_row(self.recoded)) is not None
-        ):
-            row: list[float] = []  # Work by the column would cost more.
+        if (rows := table.few_rows(self.recoded)) is not None:
+            cells: list[float] = []
             try:
-                for j, cell in enumerate(cells):
-                    row.append(self.encodings.get(j, _NUMBER).encode_cell(cell))
+                for row in rows:
+                    for j, cell in enumerate(row):
+                        cells.append(self.encodings.get(j, _NUMBER).encode_cell(cell))
             except Exception:
-                with naming(self.names, len(row)):
+                with naming(self.names, j):
                     raise
-            return np.array([row], dtype=np.float64)
+            return np.array(cells, dtype=np.float64).reshape(table.shape)
 
         def encode(j: int) -> np.ndarray:
             return self.describe(j).encode(table.column(j))

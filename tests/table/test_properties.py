@@ -77,7 +77,7 @@ def test_a_row_scores_the_same_alone_or_in_any_batch(make, seed):
 CONTAINERS = {
     "pandas": lambda X: X,
     "objects": lambda X: X.astype(object),
-    "nullable": lambda X: X.convert_dtypes(convert_integer=False),
+    "nullable": lambda X: X.astype(dict.fromkeys(X.select_dtypes(float), "Float64")),
     "pandas arrow": lambda X: pa.Table.from_pandas(X).to_pandas(
         types_mapper=pd.ArrowDtype, ignore_metadata=True
     ),
@@ -98,7 +98,8 @@ def test_a_row_scores_the_same_alone_in_any_batch_and_in_any_container(make, see
     expected = model.predict_proba(new)
     assert len(np.unique(expected, axis=0)) > 5
     respelt = new.assign(level=new.level.str.upper(), rank=new["rank"].str.center(3))
-    batches = [[row] for row in range(5)] + [rng.integers(20, size=n) for n in (2, 50)]
+    batches = [[row] for row in range(5)]
+    batches += [rng.integers(20, size=n) for n in (2, 200, 2500)]
     for rows in batches:
         batch = respelt.iloc[rows].reset_index(drop=True)
         for name, convert in CONTAINERS.items():

@@ -7,6 +7,7 @@ import sys
 import tracemalloc
 from decimal import Decimal
 from fractions import Fraction
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -80,7 +81,7 @@ FORMS = {
         data | {"text": pa.array(data["text"], pa.string_view())}
     ),
     "arrow with index": lambda data: pa.Table.from_pandas(
-        pd.DataFrame(data, index=[7, 2, 5, 3])
+        pd.DataFrame(data, index=np.arange(len(data["int"]))[::-1] ** 2)
     ),
     "objects": lambda data: np.array(list(data.values()), dtype=object).T,
     "lists": lambda data: [list(row) for row in zip(*data.values(), strict=True)],
@@ -129,6 +130,23 @@ def test_every_form_of_a_table_gives_the_same_matrix(fit_form):
 )
 def test_every_spelling_of_missing_is_nan(X):
     assert_array_equal(encoded(X)[:, 0], [1, NAN, 0])
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_few_rows_and_many_are_read_alike(form):
+    X = FORMS[form]({name: cells * 600 for name, cells in mixed_table().items()})
+    schema, matrix = read_table(X)
+    assert_array_equal(matrix, MIXED * 600)
+    for n_rows in (1, 3, 200):
+        assert_array_equal(schema.encode(X[:n_rows]), matrix[:n_rows])
+
+
+def test_uuids_are_the_same_levels_in_arrow():
+    ids = [UUID(int=i) for i in (3, 1, 2)]
+    schema, matrix = read_table(column(ids))
+    X = pa.table({"a": pa.array([each.bytes for each in ids], pa.uuid())})
+    for table in (X, X.to_pandas(types_mapper=pd.ArrowDtype)):
+        assert_array_equal(schema.encode(table), matrix)
 
 
 def test_a_float64_array_is_not_copied():
@@ -461,7 +479,10 @@ def test_an_array_in_a_single_row_is_not_taken_for_a_gap():
 
 def test_polars_names_are_not_taken_for_patterns():
     X = pl.DataFrame({"^a$": ["x", "y"], "*": [1.0, 2.0], "": ["v", "u"]})
-    assert_array_equal(read_table(X)[1], [[2, 1, 3], [3, 2, 2]])
+    for n in (1, 1500):
+        assert_array_equal(
+            read_table(pl.concat([X] * n))[1], [[2, 1, 3], [3, 2, 2]] * n
+        )
 
 
 def test_levels_that_no_row_has_are_not_read():

@@ -139,6 +139,14 @@ def test_a_measurement_that_is_mostly_missing_is_still_noticed():
         read_table(frame(["n/a"] * 1000 + [str(amount) for amount in AMOUNTS]))
 
 
+def test_missing_values_count_as_repeats_in_no_container():
+    cells = [f"{i},000" for i in range(1, 9)] + [None] * 30
+    X = frame(cells)
+    for table in (X, X.astype(object), pl.from_pandas(X), [[cell] for cell in cells]):
+        with pytest.raises(ValueError, match="looks like numbers"):
+            read_table(table)
+
+
 CODES = {
     "doors": ["2", "4", "5more"],
     "terms": ["36 months", "60 months"],
