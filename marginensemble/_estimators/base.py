@@ -61,7 +61,9 @@ class BaseClassifier(ClassifierMixin, SavedEstimator, ABC):
             The fitted estimator.
         """
         self._check_parameters()
-        settings = (self.class_weight, self.categorical_features, self._kept_columns())
+        old = self._earlier_model()
+        known = old and (old.schema, old.classes)
+        settings = (self.class_weight, self.categorical_features, known)
         data = read_training_data(X, y, sample_weight, groups, *settings)
         self._set_model(self._learn(data))
         return self
@@ -69,8 +71,8 @@ class BaseClassifier(ClassifierMixin, SavedEstimator, ABC):
     def _check_parameters(self) -> None:
         check_parameters(self, self._rules)
 
-    def _kept_columns(self) -> Any:
-        """Return the schema and classes of an earlier fit, if the next keeps them."""
+    def _earlier_model(self) -> Any:
+        """Return the model that the next fit builds on, if there is one."""
         return None
 
     @abstractmethod

@@ -34,14 +34,12 @@ class BaseForest(BaseMarginBagging):
     def _learner(self, style: str) -> Learner:
         """Return the learner of one style."""
 
-    def _kept_columns(self) -> Any:
-        if self.warm_start and self.__sklearn_is_fitted__():
-            return self._model.schema, self._model.classes
-        return None
+    def _earlier_model(self) -> Any:
+        return self._model if self.warm_start and self.__sklearn_is_fitted__() else None
 
     def _learn(self, data: TrainingData) -> BaggedModel:
-        is_warm = self._kept_columns() is not None
-        model = self._warm_start(self._model, data) if is_warm else super()._learn(data)
+        old = self._earlier_model()
+        model = super()._learn(data) if old is None else self._warm_start(old, data)
         if model.oob is None or not (self.bootstrap and self.oob_score):
             return replace(model, oob=None)
         shares = data.of_rows(model.oob.shares)

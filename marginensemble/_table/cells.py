@@ -3,8 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, time, timedelta
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -20,7 +19,6 @@ NUMBER = re.compile(
     re.IGNORECASE,
 )
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:[, ]\d{3})+(?:\.\d+)?")
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[t ].+)?")
 _PADDING = " \0\u200b\u200e\u200f\u2060\ufeff"  # the others are invisible
 _BOOLEANS = {"false": 0, "true": 1}
 
@@ -101,23 +99,6 @@ def as_number(value: Any) -> int | float | None:
 def tidy(text: str, form: Any = "NFC") -> str:
     """Remove the differences that a reader cannot see: padding and Unicode form."""
     return " ".join(normalize(form, text).strip(_PADDING).split())
-
-
-def meaning(level: Any) -> Any:
-    """Give what all spellings of a word, a number or an ISO date have in common."""
-    if not isinstance(level, str):
-        return level
-    text = tidy(level, "NFKC").casefold().replace("\u2212", "-")
-    if text[:1].isalpha():
-        return _BOOLEANS.get(text, text)
-    if _ISO_DATE.fullmatch(text):
-        with suppress(ValueError, OverflowError):
-            at = datetime.fromisoformat(text.upper())
-            return at.astimezone(UTC).replace(tzinfo=None) if at.tzinfo else at
-    number: Any = (
-        as_number(re.sub("[, ]", "", text)) if spells_number(text) else math.nan
-    )
-    return number if math.isfinite(number) else text
 
 
 def spells_number(text: str) -> bool:

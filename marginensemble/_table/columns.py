@@ -15,10 +15,11 @@ class Column(NamedTuple):
     """A column as a typed array, or as its distinct values and each row's choice.
 
     Work in Python is then done once for each distinct value, not for each row.
+    A list ends in None if some row has the place -1.
     """
 
     values: Any  # an array of numbers or times, or a list of distinct objects
-    places: np.ndarray | None = None  # of each row's value in the list; -1 is the last
+    places: np.ndarray | None = None  # of each row's value in the list
     categorical: bool = False  # whether its dtype says that it holds categories
     order: list[Any] | None = None  # an ordered dtype's levels, used or not
     zoned: bool = False  # whether an array of datetimes had a zone; it is then in UTC

@@ -86,10 +86,11 @@ def settle_order(texts: list[str]) -> str | None:
             orders &= found.keys()
         if len(set(found.values())) > 1:
             unclear.append(text)
-    # The year may be first if the last number varies as days do, and the first little.
     numbers = [_NUMBERS.findall(_CLOCK.sub(" / ", text)) for text in unclear]
     firsts, lasts = ({row[place] for row in numbers} for place in (0, 2))
-    if len(lasts) <= max(12, 2 * len(firsts)):
+    # The last number may be a day if it varies as days do, or starts every month.
+    starts_months = lasts == {"01"} and len(firsts) <= 12 < len(unclear)
+    if len(lasts) <= max(12, 2 * len(firsts)) and not starts_months:
         orders = _likely(orders)
     for text in unclear:
         _agreed(text, orders, "no other value settles it")
@@ -158,6 +159,9 @@ def _parse(text: str, day: str) -> dict[Any, datetime]:
             return dict.fromkeys(_ANY_ORDER, datetime.fromisoformat(text))
     if re.fullmatch(r"[A-Za-z]+(?:[-/]| ?')\d\d", text):  # a spreadsheet's Mar-24
         text = day = "1-" + re.sub("/| ?'", "-", text)
+    elif re.fullmatch(r"\d{4}[- /]?Q[1-4]|Q[1-4][- /]?\d{4}", text):  # its first month
+        quarter, year = sorted(map(int, _NUMBERS.findall(text)))
+        text = day = f"{3 * quarter - 2}/{year}"
     numbers, words = _NUMBERS.findall(day), re.findall(r"[^\W\d]+", text)
     names_month, found = any(map(_CALENDAR.month, words)), {}
     is_code = text[:1].isalpha() and _CALENDAR.weekday(words[0]) is None

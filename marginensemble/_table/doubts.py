@@ -20,6 +20,7 @@ from .cells import (
     find_twins,
     tidy,
 )
+from .dates import is_date
 
 _MANY_LEVELS = 100  # more integer codes than this may well be a measurement
 _FEW_UNITS = 3  # more suffixes than this make codes, such as seat numbers
@@ -34,8 +35,8 @@ _FORMATTED_NUMBER = re.compile(
     re.VERBOSE,
 )
 _UNREAD_DATE = re.compile(
-    r"""(?: \d\d? \W+ \w{1,10} \W+ | Q[1-4] \W? ) (?:19|20)\d\d\b  # 2. Mai 2024
-    | (?:19|20)\d\d (?: \W? Q[1-4] | (?:[-/.:_\u2013]\d\d){2} ) (?![-/.:\d])  # 2024Q1
+    r"""\d\d? \W+ \w{1,10} \W+ (?:19|20)\d\d\b  # 2. Mai 2024
+    | (?:19|20)\d\d (?:[-/.:_\u2013]\d\d){2} (?![-/.:\d])  # 2024:05:02
     | \d\d? - [A-Za-z]{3} - \d\d \s  # 02-MAY-24 02.30.00 PM""",
     re.VERBOSE,
 )
@@ -79,7 +80,7 @@ def check_times(texts: list[str], kinds: list[str], title: str) -> None:
         if len(strays) <= _few_strays(texts):
             raise _stray_error("dates or times", strays[0], "to_datetime")
     others = compress(texts, (kind != "datetime" for kind in kinds))
-    unread = list(filter(_UNREAD_DATE.match, others))
+    unread = [t for t in others if _UNREAD_DATE.match(t) or _is_date_in_named_zone(t)]
     if unread and len(unread) + kinds.count("datetime") > 0.9 * len(texts):
         _warn(
             f"{title} looks like dates, but {unread[0]!r} cannot be read as one, so it "
@@ -118,6 +119,11 @@ def warn_of_free_text(values: list[Any], counts: np.ndarray, title: str) -> None
             "categories says next to nothing. Turn it into features first, for "
             "example with TfidfVectorizer in a ColumnTransformer, or drop it."
         )
+
+
+def _is_date_in_named_zone(text: str) -> bool:
+    rest = re.sub(r" [A-Z]{2,4}T\b", "", text)  # such as EST
+    return rest != text and is_date(rest)
 
 
 def _is_sentence(text: str) -> bool:

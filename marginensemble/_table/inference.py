@@ -1,22 +1,21 @@
 """Deciding at fit what a column holds, and learning its rule."""
 
 import re
-from itertools import chain, compress
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from . import doubts
-from .cells import NUMBER, CellError, is_void, kind_of_type
+from .cells import NUMBER, is_void, kind_of_type
+from .codes import are_codes
 from .columns import Column
-from .dates import is_date, read_duration, settle_order
+from .dates import is_date, read_duration
 from .encoding import Encoding, Number
 from .levels import FEW_LEVELS, Category
 from .times import TIME_KINDS, Time
 
 _INTEGER = re.compile(r"-?\d+")
-_DATE_OR_CODE = re.compile(r"(?:\d\d?[-. ]|\d{4}\.)\d\d?[-. ]\d\d?")
-_TICKETS = re.compile(r"(\D+-)\d\d( \1\d\d)*")  # DEC-17 DEC-18, all of one "month"
 
 
 def learn_column(
@@ -60,7 +59,7 @@ def _infer_kind(values: list[Any], n_rows: int, typed: bool, title: str) -> str:
     dates = [
         x.strip() for x, kind in pairs if kind == "datetime" and isinstance(x, str)
     ]
-    if dates and _are_codes(dates):
+    if dates and are_codes(dates):
         kinds = ["category"] * len(sample)
     if set(kinds) == {"number"} and all(_kind_of(x) == "number" for x in values):
         return "category" if _are_integer_codes(values, typed, title) else "number"
@@ -93,25 +92,3 @@ def _are_integer_codes(values: list[Any], typed: bool, title: str) -> bool:
     if are_bare := typed and all(map(_INTEGER.fullmatch, values)):
         doubts.warn_of_integers(values, title)
     return are_bare
-
-
-def _are_codes(dates: list[str]) -> bool:
-    """Tell whether texts that each could be a date are better taken as codes."""
-    seasons = (re.fullmatch(r"(\d{4})[-/](\d\d)", date) for date in dates)  # 2010-11
-    if dates[1:] and all(s and (int(s[1]) + 1) % 100 == int(s[2]) for s in seasons):
-        return True
-    if any(re.fullmatch(r"\d{4}-\d", date) for date in dates):  # a year's cases
-        return True
-    if not all(map(_DATE_OR_CODE.fullmatch, dates)):
-        return len(dates) > FEW_LEVELS and bool(_TICKETS.fullmatch(" ".join(dates)))
-    # Version numbers are not padded with zeros, and do not start as variously as days.
-    fields = [re.split(r"\D", date) for date in dates]
-    numbers = set(chain.from_iterable(fields))
-    if min(map(len, numbers)) < 2 or min(numbers) > "09":
-        places = (0,) if "." in dates[0] else (0, 1)
-        return all(len({row[i] for row in fields}) <= FEW_LEVELS for i in places)
-    try:
-        settle_order(dates)
-    except CellError:
-        return len(dates) <= FEW_LEVELS
-    return False

@@ -9,8 +9,9 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils.validation import column_or_1d
 
-from .cells import CellTypeError, find_twins, is_missing, meaning, tidy
+from .cells import CellTypeError, find_twins, is_missing, tidy
 from .columns import Column, as_array, factorise, from_series
+from .levels import meaning
 from .limits import MAX_CLASSES, check_length, check_size
 
 _TEXT = (nw.String, nw.Categorical, nw.Enum)

@@ -1,6 +1,7 @@
 """Categories and ordinals: which levels are stored, and which values mean them."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,13 +13,15 @@ from uuid import UUID
 import numpy as np
 
 from . import cells
-from .cells import CellError, meaning, tidy
+from .cells import CellError, tidy
+from .dates import Moment, read_date, read_duration
 from .encoding import Encoding
 from .limits import MAX_LEVELS
 from .times import as_moment, write_fraction
 
 MISSING, OTHER, FIRST_LEVEL = 0, 1, 2
 FEW_LEVELS = 16  # so few values are harmless as categories, and all are kept
+_ISO_DATE = re.compile(r"\d{4}(?:-\d\d(?:-\d\d(?:[t ]|$)|$)|q[1-4]$)")  # or a period
 
 
 @dataclass(frozen=True)
@@ -86,14 +89,20 @@ class Category(Encoding):
         if level in self._codes or not self.levels:
             return self._codes.get(level, OTHER)
         if isinstance(level, str):
-            return self._code_of_text(level, value)
+            if self.literal and isinstance(value, str) and self.holds != "numbers":
+                return self._find(str.strip, level) or OTHER
+            # Format 1 has periods and bytes as their own text, and UUIDs as bytes.
+            own = str(value.bytes if isinstance(value, UUID) else value)
+            is_nan = level == "nan" and not self.literal  # as astype(str) writes NaN
+            code = self._code_of_text(level) or self._codes.get(own)
+            return code or (MISSING if is_nan else OTHER)
         if self.holds == "words":
             raise CellError(
                 f"holds the number {level}, but its levels are words, such as "
                 f"{self.levels[0]!r}. Pass the words themselves, not their codes."
             )
-        code = self._code_of_text(str(level)) if self.holds == "text" else OTHER
-        if code != OTHER:
+        code = self._code_of_text(str(level)) if self.holds == "text" else None
+        if code and code != OTHER:
             return code
         # A whole number can be any other identifier, unless its type shows the loss.
         is_narrow = isinstance(value, np.float32) and abs(level) >= 2**24
@@ -103,18 +112,10 @@ class Category(Encoding):
             return self._find(_meaning_in_float32, level) or OTHER
         return self.float32_levels.get(rounded, OTHER)
 
-    def _code_of_text(self, text: str, value: Any = None) -> int:
-        """Find the one level that is the same word or number in another spelling."""
-        if self.literal and isinstance(value, str) and self.holds != "numbers":
-            return self._find(str.strip, text) or OTHER
-        if code := self._codes.get(text) or self._find(meaning, text):
-            return (self._find(tidy, text) or OTHER) if code == OTHER else code
-        if text == "nan" and not self.literal:  # as astype(str) writes NaN
-            return MISSING
-        # The level of a pandas period, or of bytes, may be the object's own text.
-        # Format 1 holds the UUIDs of an Arrow column as such bytes.
-        own = value.bytes if isinstance(value, UUID) else value
-        return self._codes.get(str(own or text), OTHER)
+    def _code_of_text(self, text: str) -> int | None:
+        """Find the one level that is the same in another spelling, as `_find` does."""
+        code = self._codes.get(text) or self._find(meaning, text)
+        return (self._find(tidy, text) or OTHER) if code == OTHER else code
 
     def _find(self, key: Callable[[Any], Any], wanted: Any) -> int | None:
         """Give the code of the level with the same key, or OTHER if several have it."""
@@ -168,11 +169,32 @@ def as_level(value: Any) -> int | float | str | None:
         number: Any = cells.as_number(value)
         # An infinity raises an OverflowError, for which the column is then named.
         return int(number) if number == int(number) else number
-    whole, part, _ = as_moment(value)
-    fraction = write_fraction(part)
+    return _time_level(kind, as_moment(value))
+
+
+def _time_level(kind: str, moment: Moment) -> str:
+    whole, fraction = moment[0], write_fraction(moment[1])
     if kind == "duration":
         return f"{whole}{fraction} s"
     return f"{np.datetime64(whole, 's')}{fraction}".removesuffix("T00:00:00")
+
+
+def meaning(level: Any) -> Any:
+    """Give what all spellings of a word, a number, an interval or a time share."""
+    if not isinstance(level, str):
+        return level
+    text = tidy(level, "NFKC").casefold().replace("\u2212", "-")
+    if text[:1].isalpha() and text not in ("true", "false"):
+        return text
+    if cells.spells_number(text):
+        number: Any = cells.as_number(re.sub("[, ]", "", text))
+        return number if math.isfinite(number) else text
+    if text.startswith(("(", "[")):  # Beside a NaN, pandas writes (0, 18] in floats.
+        return re.sub(r"\.0(?=[,)\]])", "", text)
+    if _ISO_DATE.match(text) and (moment := read_date(text.upper(), "ymd")):
+        return _time_level("datetime", moment)
+    moment = read_duration(text)
+    return _time_level("duration", moment) if moment else text
 
 
 def what_is_held(levels: list[Any], n_stored: int) -> str:

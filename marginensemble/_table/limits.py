@@ -34,7 +34,7 @@ def check_size(data: Any, name: str) -> None:
     shape = getattr(data, "shape", ())
     if isinstance(data, Sequence) and len(data):
         shape = (len(data), len(data[0]) if isinstance(data[0], list | tuple) else 1)
-    for size, (unit, most, remedy) in zip(shape, _LIMITS, strict=False):
+    for size, (unit, most, remedy) in zip(shape or (), _LIMITS, strict=False):
         if type(size) is int and size > most:
             raise ValueError(
                 f"{name} has {size:,} {unit}; the limit is {most:,}. {remedy}"

@@ -29,22 +29,16 @@ def check_names(fitted: list[str], given: list[str], owner: str, warn: bool) -> 
     if fitted == given:
         return
     if fitted and given:
-        message = ""
+        lines = []
         for heading, names in {
             "unseen at fit time": sorted(set(given) - set(fitted)),
             "seen at fit time, yet now missing": sorted(set(fitted) - set(given)),
         }.items():
-            listed = "".join(
-                f"- {name}\n" for name in [*names[:5], "..."][: len(names)]
-            )
-            message += listed and f"Feature names {heading}:\n{listed}"
-        raise ValueError(
-            "The feature names should match those that were passed during fit.\n"
-            + (
-                message
-                or "Feature names must be in the same order as they were in fit.\n"
-            )
-        )
+            if shown := names if len(names) <= 5 else [*names[:5], "..."]:
+                lines += [f"Feature names {heading}:", *(f"- {name}" for name in shown)]
+        order = "Feature names must be in the same order as they were in fit."
+        first = "The feature names should match those that were passed during fit."
+        raise ValueError("\n".join([first, *(lines or [order]), ""]))
     if warn:
         has, fit = ("has", "without") if given else ("does not have valid", "with")
         message = f"X {has} feature names, but {owner} was fitted {fit} feature names"
@@ -94,7 +88,8 @@ def resolve_columns(columns: Any, n_columns: int, names: Any, what: str) -> np.n
     if bool in types or not all(issubclass(t, int | np.integer | str) for t in types):
         found = ", ".join(sorted(t.__name__ for t in types))
         raise TypeError(f"{expected}; got entries of type {found}.")
-    place = {name: j for j, name in enumerate(() if names is None else names)}
+    by_name = names is not None and any(issubclass(t, str) for t in types)
+    place = {name: j for j, name in enumerate(names)} if by_name else {}
     indices = [place.get(entry, entry) for entry in entries]
     for entry in indices:
         if isinstance(entry, str):

@@ -94,16 +94,16 @@ class Schema:
     def encode(self, X: Any, owner: str = "estimator") -> Matrix:
         """Give a table as float64, C-contiguous or CSR, which may share its memory."""
         table = self.open(X, owner)
-        if (rows := table.few_rows(self.recoded)) is not None:
-            cells: list[float] = []
+        cells = table.single_row(self.recoded) if table.shape[0] == 1 else None
+        if cells is not None:
+            row: list[float] = []
             try:
-                for row in rows:
-                    for j, cell in enumerate(row):
-                        cells.append(self.encodings.get(j, _NUMBER).encode_cell(cell))
+                for j, cell in enumerate(cells):
+                    row.append(self.encodings.get(j, _NUMBER).encode_cell(cell))
             except Exception:
-                with naming(self.names, j):
+                with naming(self.names, len(row)):
                     raise
-            return np.array(cells, dtype=np.float64).reshape(table.shape)
+            return np.array([row], dtype=np.float64)
 
         def encode(j: int) -> np.ndarray:
             return self.describe(j).encode(table.column(j))
@@ -187,14 +187,20 @@ def read_table(
             "turn free text into features first, for example with TfidfVectorizer.",
             stacklevel=3,
         )
-    merged = [j for j in merged_by_float32(kept) if j not in rules]
+    merged = _merged_columns(kept, rules)
+    return Schema(n_columns, names, rules, unusable, merged), matrix
+
+
+def _merged_columns(matrix: Matrix, rules: dict[int, Encoding]) -> list[int]:
+    """Find the columns whose numbers, as the user has them, float32 would merge."""
+    merged = [j for j in merged_by_float32(matrix) if j not in rules]
     for j, rule in rules.items():
         if isinstance(rule, Category) and rule.holds == "numbers":
-            n_apart = len(set(map(round_to_float32, rule.levels)))
-            merged += [j] * (2 * n_apart < len(rule.levels))
-        elif rule.kind == "number" and merged_by_float32(kept[:, [j]], rule.origin):
+            if 2 * len(set(map(round_to_float32, rule.levels))) < len(rule.levels):
+                merged.append(j)
+        elif rule.kind == "number" and merged_by_float32(matrix[:, [j]], rule.origin):
             merged.append(j)
-    return Schema(n_columns, names, rules, unusable, merged), matrix
+    return merged
 
 
 def _assemble(
@@ -210,8 +216,8 @@ def _assemble(
                 "categorical_features unset."
             )
         entries = canonical_csr(table.data)
-        for j in entries.indices[np.isinf(entries.data)].tolist():
-            raise ValueError(f"{column_title(names, j)} {INFINITE}")
+        if len(infinite := entries.indices[np.isinf(entries.data)]):
+            raise ValueError(f"{column_title(names, infinite[0])} {INFINITE}")
         return entries
     numbers, others = table.numbers()
     matrix = np.zeros(table.shape) if others else np.ascontiguousarray(numbers, float)

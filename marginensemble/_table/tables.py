@@ -13,8 +13,6 @@ from .columns import Column, as_array, from_array, from_series
 from .limits import check_shape, check_size
 from .names import closest, feature_names
 
-_CELLS_PER_COLUMN = 100  # take about as long to encode as a column of a frame to open
-
 
 class Table:
     """The user's array or sparse matrix, which is never written to.
@@ -40,11 +38,11 @@ class Table:
         """Give the values as the user has them, row by row."""
         return self.data
 
-    def few_rows(self, exact: list[int]) -> Any:
-        """Give `rows` if they are quicker to read by cell and keep `exact` columns."""
-        is_one = isinstance(self.data, np.ndarray) and self.shape[0] == 1
+    def single_row(self, exact: list[int]) -> Any:
+        """Give the only row, if that is quicker to read and keeps `exact` columns."""
         kinds = "biufOU" if exact else "OU"
-        return self.data if is_one and self.data.dtype.kind in kinds else None
+        is_dense = isinstance(self.data, np.ndarray)
+        return self.data[0] if is_dense and self.data.dtype.kind in kinds else None
 
     def is_float32(self, j: int) -> bool:
         """Tell whether a column holds floats of fewer than 64 bits."""
@@ -79,29 +77,19 @@ class Frame(Table):
         return from_series(self.data.get_column(self.labels[j]))
 
     def rows(self) -> Any:
-        return (
-            self.data.to_native().to_numpy(object)
-            if self.in_pandas
-            else self.data.rows()
-        )
+        return self.data.rows()
 
-    def few_rows(self, exact: list[int]) -> Any:
-        n_rows, n_columns = self.shape
-        if n_rows * n_columns > _CELLS_PER_COLUMN * len(exact):
+    def single_row(self, exact: list[int]) -> Any:
+        dtypes = () if self.in_pandas or not exact else self.data.schema.values()
+        if not exact or any(getattr(d, "time_unit", "") == "ns" for d in dtypes):
+            return None  # Numbers are quicker at once, and Python's times are coarser.
+        try:
+            cells = self.data.row(0) if self.in_pandas else self.rows()[0]
+        except ValueError:  # pandas found no type that holds all the cells
             return None
-        dtypes = () if self.in_pandas else self.data.schema.values()
-        if any(getattr(dtype, "time_unit", "") == "ns" for dtype in dtypes):
-            return None  # Python's own times, which the rows would hold, are coarser.
-        rows = [self.data.row(0)] if self.in_pandas and n_rows == 1 else self.rows()
-        return (
-            None if any(_may_be_cast(row[j]) for row in rows for j in exact) else rows
-        )
-
-
-def _may_be_cast(cell: Any) -> bool:
-    """Tell a cell that may have been an integer, a float32 or a UUID in its column."""
-    is_float = isinstance(cell, float | np.floating)
-    return abs(cell) >= 2**24 if is_float else isinstance(cell, bytes)
+        # A large float may have been an integer or a float32 in its own column.
+        floats = (cells[j] for j in exact if isinstance(cells[j], float | np.floating))
+        return None if any(abs(x) >= 2**24 for x in floats) else cells
 
 
 def open_table(X: Any, known: list[str] | None = None) -> Table:
@@ -127,7 +115,8 @@ def open_table(X: Any, known: list[str] | None = None) -> Table:
             "Complex data not supported: pass the real and imaginary parts of X as "
             "separate columns."
         )
-    return Table(array, None, not is_list and (X if is_array else array).dtype == "O")
+    dtype = X.dtype if is_array else array.dtype  # Masks would make objects of text.
+    return Table(array, None, typed=dtype == "O" and not is_list)
 
 
 def _as_rows(X: Any) -> np.ndarray:
@@ -161,7 +150,8 @@ def _open_dicts(rows: Any, known: list[str] | None) -> Table:
             + (closest(min(unknown), names) or "Remove it from the row.")
         )
     cells = chain.from_iterable(map(row.get, names) for row in rows)
-    return Table(np.fromiter(cells, object).reshape(len(rows), len(names)), names)
+    array = np.fromiter(cells, object, len(rows) * len(names))
+    return Table(array.reshape(len(rows), len(names)), names)
 
 
 def _open_frame(X: Any, known: list[str]) -> Table | None:

@@ -1,6 +1,7 @@
 """The inputs of the ONNX graph, and their encoding as ``Schema.encode`` does it."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from .._graph import Graph, Port
 from .._method.committee import Committee
 from .._table import FIRST_LEVEL, MISSING, OTHER, Encoding, Schema
-from .._table.cells import EXACT_INTEGERS, meaning
+from .._table.cells import EXACT_INTEGERS
 from .._table.levels import Category, round_to_float32
 from .._table.names import column_title
 
@@ -96,8 +97,8 @@ def _codes_of_texts(rule: Category) -> dict[str, int]:
     codes = {text: rule.code(text) for text in sorted(spellings)}
     printed = ["True", "False"]
     for level in rule.levels:
-        if isinstance(moment := meaning(level), datetime):
-            printed.append(str(moment))
+        with suppress(ValueError):
+            printed.append(str(datetime.fromisoformat(level)))
     return codes | {t: rule.code(t) for t in printed if rule.code(t) != OTHER}
 
 

@@ -49,6 +49,7 @@ FORMS = [
     *forms(MINUTES, "{m}/{d}/%y {h}:%M%p", "%d.%m.%y {h}:%M%p", "%Y%m%d %H:%M"),
     *forms(MINUTES, "%H:%M on %d.%m.%Y"),
     *forms(MONTHS, "%b/%y"),
+    *forms(DAYS, "%Y.{m}.{d}"),
     *forms(ZONED, "%d %b %Y {h}:%M%p%z"),
     *forms(ZONED, "%Y-%m-%dT%H:%M:%S%z", "%a, %d %b %Y %H:%M:%S %z"),
     *forms(ZONED, "%a %b %d %Y %H:%M:%S GMT%z (Central European Time)"),
@@ -66,6 +67,14 @@ def test_written_dates_are_read_as_the_dates(dates, form):
         assert_array_equal(schema.encode(X), expected)
     alone = [schema.encode([{"when": text}])[0] for text in texts]
     assert_array_equal(alone, expected)
+
+
+@pytest.mark.parametrize("form", ["%YQ%q", "%Y-Q%q", "Q%q %Y", "Q%q/%Y"])
+def test_a_quarter_is_its_first_day(form):
+    quarters = pd.period_range("2019Q3", periods=9, freq="Q")
+    schema, matrix = read_table(frame(quarters.strftime(form)))
+    assert_array_equal(matrix, read_table(frame(quarters.to_timestamp()))[1])
+    assert_array_equal(schema.encode(frame(quarters)), matrix)
 
 
 def test_whole_days_as_pandas_writes_them_are_read_in_a_column_of_durations():
@@ -128,6 +137,7 @@ def test_one_row_settles_the_order_for_good(settling, meant):
         ["01/02/2024", "01/03/2024"],
         ["01.02.2024", "13 Mar 2024", "2024-03-14"],
         write(MONTHS, "%d.%m.%y"),
+        write(pd.date_range("2022", periods=36, freq="MS"), "%y/%m/%d"),
         write(pd.date_range("2024-01-01", periods=60), "%y-%m-%d"),
     ],
 )
@@ -180,6 +190,8 @@ NOT_DATES = {
     "yearly versions": grid("{}.{}.{}", range(2020, 2025), range(1, 4), range(1, 4)),
     "releases": grid("{}.{:02}.{}", [18, 20, 22], [4, 10], range(1, 6)),
     "ranges": grid("{}-{}", range(1, 13), range(10, 30)),
+    "weeks": [f"{day}-{day + 6} Mar" for day in range(6, 25, 7)],
+    "days of no year": write(pd.date_range("2023", periods=365), "%b-%d"),
     "few ranges": ["1-3", "10-12"],
     "seasons": [f"{year}-{(year + 1) % 100:02}" for year in range(2000, 2017)],
     "month names": write(MONTHS[:12], "%B"),
@@ -214,8 +226,8 @@ def test_other_text_stays_categories(name):
         write(MINUTES, "%Y-%m-%d %H:%M CST"),
         write(MINUTES, "%Y:%m:%d %H:%M:%S"),
         write(MINUTES, "%d-%b-%y %I.%M.%S %p"),
-        grid("{}Q{}", range(2018, 2025), range(1, 5)),
-        grid("Q{} {}", range(1, 5), range(2018, 2025)),
+        write(MINUTES, "%a %b %d %H:%M:%S EST %Y"),
+        write(MINUTES, "%d/%m/%y %H:%M CEST"),
         grid("{}. {} 2024", range(1, 20), ["März", "April", "Mai"]),
     ],
 )

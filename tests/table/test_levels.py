@@ -1,5 +1,8 @@
 """A level is recognised in any spelling, and levels that fit told apart stay apart."""
 
+import io
+from datetime import time
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -195,6 +198,27 @@ def test_a_level_is_found_after_an_export_has_rewritten_it(fitted, asked):
     for table in (X, pl.from_pandas(X), X.to_dict("records")):
         assert_array_equal(schema.encode(table), expected[:2])
         assert_array_equal(schema.encode(table[1:]), expected[1:2])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pd.cut([10, 30, np.nan, 50], [0, 18, 40, 65]),
+        pd.period_range("2024-01", periods=4, freq="M"),
+        pd.period_range("2024Q1", periods=4, freq="Q"),
+        pd.to_timedelta([0, 1, 30, 49], "h"),
+        [time(9), time(14, 30), time(0), time(23, 59, 59)],
+    ],
+)
+def test_intervals_and_times_as_levels_match_their_own_exports(cells):
+    X = frame(cells)
+    saved = pd.read_csv(io.StringIO(X.assign(b=1).to_csv()))[["a"]]
+    for fitted in (X, saved):
+        schema, matrix = read_table(fitted, ["a"])
+        assert len(np.unique(matrix)) == 4
+        for asked in (X, saved, X.to_dict("records")):
+            assert_array_equal(schema.encode(asked), matrix)
+            assert_array_equal(schema.encode(asked[:1]), matrix[:1])
 
 
 def test_dicts_are_read_by_name_from_an_array_or_a_series():

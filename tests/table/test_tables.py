@@ -165,6 +165,12 @@ def test_large_integers_are_rounded_once_after_the_origin_is_subtracted(dtype, s
         assert_array_equal(encoded(X)[:, 0], expected)
 
 
+def test_one_row_of_arrow_numbers_that_share_no_type_is_read():
+    table = pa.table({"a": [2**60 + 1, 2**60 + 2], "b": [0.5, 1.5]})
+    X = table.to_pandas(types_mapper=pd.ArrowDtype)
+    assert_array_equal(encoded(X), [[-1, 0.5], [0, 1.5]])
+
+
 def test_floats_meet_the_origin_of_large_integers():
     schema, _ = read_table([[2**60 + 1], [2**60 + 2], [2**60 + 3]])
     assert_array_equal(schema.encode(np.array([[2.0**60], [NAN]])), [[-2], [NAN]])
