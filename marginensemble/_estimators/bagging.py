@@ -9,7 +9,7 @@ import numpy as np
 
 from .._members.block import Block, Grower
 from .._members.rows import Rows
-from .._method.bags import ALL_ROWS, Bagging, Bags, bagging_of_size
+from .._method.bags import Bagging, Bags, bagging_of_size
 from .._method.committee import Committee
 from .._method.growing import grow_members, plan_members
 from .._method.model import BaggedModel, WeightedSpaces
@@ -119,19 +119,11 @@ class BaseMarginBagging(BaseClassifier):
         drawn: np.ndarray,
         rng: np.random.Generator,
         grower: Grower | None = None,
-        *,
-        bootstrap: bool = False,
+        baggings: list[Bagging] | None = None,
     ) -> tuple[Block, Bags]:
-        """Grow a member in each drawn space, with any `grower` made for all the rows.
-
-        `bootstrap` gives them bags even if the estimator's own members have none.
-        """
+        """Grow a member in each drawn space, with any `grower` made for these rows."""
         rows = data.rows
-        baggings = self._baggings(spaces, len(rows), len(rows))
-        if not (bootstrap or getattr(self, "bootstrap", True)):
-            # As sample weights, class weights take no row out of a bag.
-            rows = replace(rows, sample_weight=rows.weights(), class_weight=None)
-            baggings, grower = [ALL_ROWS] * len(spaces), None
+        baggings = baggings or self._baggings(spaces, len(rows), len(rows))
         plan = plan_members(rows, drawn, baggings, rng)
         grower = grower or self._make_grower(rows, spaces, rng)
         batches = grow_members(grower, plan, self._workers, "committee")

@@ -8,8 +8,9 @@ from typing import Any, cast
 
 import numpy as np
 
+from .._members.block import Block, Grower
 from .._members.trees import Trees, with_more_trees
-from .._method.bags import Bags
+from .._method.bags import ALL_ROWS, Bagging, Bags
 from .._method.committee import Committee
 from .._method.memorisation import UnseenMargins
 from .._method.model import BaggedModel, WeightedSpaces
@@ -71,6 +72,24 @@ class BaseForest(BaseMarginBagging):
                 "otherwise gets all rows. Set bootstrap=True or oob_score=False."
             )
 
+    def _grow(
+        self,
+        data: TrainingData,
+        spaces: list[Space],
+        drawn: np.ndarray,
+        rng: np.random.Generator,
+        grower: Grower | None = None,
+        baggings: list[Bagging] | None = None,
+    ) -> tuple[Block, Bags]:
+        if not self.bootstrap:
+            # As sample weights, class weights take no row out of a bag.
+            rows = replace(
+                data.rows, sample_weight=data.rows.weights(), class_weight=None
+            )
+            data, grower = replace(data, rows=rows), None
+            baggings = [ALL_ROWS] * len(spaces)
+        return super()._grow(data, spaces, drawn, rng, grower, baggings)
+
     def _score(
         self,
         data: TrainingData,
@@ -90,9 +109,7 @@ class BaseForest(BaseMarginBagging):
         rng = make_generator(self.random_state, 0)
         n_trees = min(_STAND_INS, self.n_estimators)
         drawn = draw_member_spaces(weighted.search.weights, n_trees, rng)
-        block, bags = self._grow(
-            data, self._spaces(weighted), drawn, rng, bootstrap=True
-        )
+        block, bags = super()._grow(data, self._spaces(weighted), drawn, rng)
         _, unseen, _ = score_out_of_bag(
             Committee.of(block), bags, data, "hard", self.n_jobs
         )

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from .._formulas.domain import Floats, Integers, Mask
-from .._table import Matrix
+from .._table import Matrix, as_dense
 from .coalitions import MOST_EXACT_COLUMNS, AllCoalitions, Coalitions, Orders
 
 _N_ORDERS = 200  # shared among the background rows; each is also taken in reverse
@@ -40,12 +40,12 @@ def shapley_values(
     """
     is_sparse = sparse.issparse(X)
     if is_sparse != sparse.issparse(background):
-        background = sparse.csr_array(background) if is_sparse else _dense(background)
+        background = sparse.csr_array(background) if is_sparse else as_dense(background)
     fulls, empties = predict(X), predict(background)
     n_orders = ceil(_N_ORDERS / len(empties))
     values = np.zeros((*X.shape, fulls.shape[1]))
     for i, full in enumerate(fulls):
-        rng, row = np.random.default_rng(seed), _dense(X[[i]])[0]
+        rng, row = np.random.default_rng(seed), as_dense(X[[i]])[0]
         games = [_game(row, other, used, n_orders, rng) for other in _rows(background)]
         played = [(g, empty) for g, empty in zip(games, empties, strict=True) if g]
         hybrids = (
@@ -62,15 +62,11 @@ def shapley_values(
     return values, empties.mean(axis=0)
 
 
-def _dense(matrix: Matrix) -> np.ndarray:
-    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
-
-
 def _rows(matrix: Matrix) -> Iterator[Floats]:
     """Yield the rows as dense vectors."""
     step = _BATCH_CELLS // matrix.shape[1] + 1
     for start in range(0, matrix.shape[0], step):
-        yield from _dense(matrix[start : start + step])
+        yield from as_dense(matrix[start : start + step])
 
 
 def _game(

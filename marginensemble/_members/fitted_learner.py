@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
-from .._table import Matrix
+from .._table import Matrix, as_dense
 from .._trees.layout import SCORE_UNIT
 from .float32 import LARGEST, Steps, column_values
 
@@ -93,7 +93,7 @@ class FittedLearner:
             places = (cells.row, self.columns[cells.col])
             return _as_learners_take(sparse.csc_array((cells.data, places), shape))
         table = np.tile(self.constants, (shape[0], 1))
-        table[:, self.columns] = inputs.toarray() if sparse.issparse(inputs) else inputs
+        table[:, self.columns] = as_dense(inputs)
         if self.names is None:
             return table
         import pandas  # scikit-learn's make_column_selector takes no other frame

@@ -8,7 +8,7 @@ from sklearn.utils import gen_batches
 
 from .._checks import require
 from .._graph import MAX_BYTES, Graph, Port
-from .._table import Matrix
+from .._table import Matrix, as_dense
 from .block import ProbabilityBlock
 from .kernel_features import KernelFeatures
 
@@ -36,8 +36,7 @@ class Landmarks:
 
     def distances(self, points: sparse.csr_array) -> np.ndarray:
         """Return the distance of each point from each landmark."""
-        squares = points @ self.by_column
-        squares = squares.toarray() if sparse.issparse(squares) else squares
+        squares = as_dense(points @ self.by_column)
         squares *= -2
         squares += self.squares
         squares += _squares(points)[:, None]

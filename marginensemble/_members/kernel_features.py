@@ -7,7 +7,7 @@ from scipy import sparse
 
 from .._checks import require
 from .._graph import Graph
-from .._table import Matrix
+from .._table import Matrix, as_dense
 
 _THIN_SHARE = 0.1  # A table with fewer non-zero numbers than this keeps its zeros.
 _MOST_LEVELS = 64  # of one column that get a coordinate each
@@ -37,7 +37,7 @@ class KernelFeatures(NamedTuple):
         varies = np.isfinite(numbers).all(axis=0) & (numbers[1:] > 0).all(axis=0)
         columns, levels = [numeric[varies]], [np.empty(0, np.intp)]
         for column in np.flatnonzero(n_levels):
-            sizes = np.bincount(_dense(X[:, [column]]).ravel().astype(np.intp))
+            sizes = np.bincount(as_dense(X[:, [column]]).ravel().astype(np.intp))
             frequent = np.argsort(-sizes, kind="stable")[:_MOST_LEVELS]
             levels.append(frequent[sizes[frequent] > 1])
             columns.append(np.full(len(levels[-1]), column))
@@ -48,14 +48,14 @@ class KernelFeatures(NamedTuple):
         """Return the coordinates of the rows of an encoded matrix."""
         numeric, coded = np.split(self.columns, [len(self.centre)])
         if self.centre.any():
-            numbers = self._squash(_dense(X[:, numeric]), slice(None))
+            numbers = self._squash(as_dense(X[:, numeric]), slice(None))
             numbers = sparse.csr_array(numbers)
         else:
             numbers = sparse.csr_array(X[:, numeric])
             numbers.data = self._squash(numbers.data, numbers.indices)
         if not len(coded):
             return numbers
-        flags = sparse.csr_array(_dense(X[:, coded]) == self.levels)
+        flags = sparse.csr_array(as_dense(X[:, coded]) == self.levels)
         return sparse.hstack([numbers, flags], format="csr", dtype=np.float64)
 
     def add_to_graph(self, graph: Graph, encoded: str) -> str:
@@ -105,10 +105,6 @@ def _count_numbers(X: Matrix, n_levels: np.ndarray) -> np.ndarray:
     return np.asarray((X != 0).sum(axis=0)) * (n_levels == 0)
 
 
-def _dense(X: Any) -> np.ndarray:
-    return X.toarray() if sparse.issparse(X) else X
-
-
 def _keep_zeros(X: Matrix) -> np.ndarray:
     """Return a centre, scale and gain that keep the weights of words as they are."""
     sizes = abs(sparse.csc_array(X))
@@ -120,7 +116,7 @@ def _keep_zeros(X: Matrix) -> np.ndarray:
 
 def _standardise(X: Matrix) -> np.ndarray:
     """Return a centre, scale and gain that give the columns about the same spread."""
-    values = np.asfortranarray(_dense(X))
+    values = np.asfortranarray(as_dense(X))
     missing = np.isnan(values)
     n_known = np.maximum(len(values) - missing.sum(axis=0), 1)
     centre = np.sort(values, axis=0)[n_known // 2, np.arange(len(n_known))]

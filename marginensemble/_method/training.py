@@ -21,6 +21,7 @@ from .._table import (
     read_table,
 )
 from .._table.limits import check_length
+from .._table.times import Time
 from .seen_rows import SeenRows
 
 _MOST_EMPTY_COLUMNS = 1024
@@ -94,7 +95,7 @@ class TrainingData:
         """Say what, if anything, makes members depend on more than a uniform bag."""
         # An ordinal's order comes from its dtype, not from the rows.
         rules = self.schema.encodings.values()
-        origins = (r.origin or r.kind in ("datetime", "duration") for r in rules)
+        origins = (r.origin or isinstance(r, Time) for r in rules)
         # Sample weights can cancel out of the members and still leave bags thinned.
         weighting = (self.eligible, self.rows.member_weights(), self.rows.survival())
         reasons = {

@@ -7,9 +7,16 @@ and applies them to later rows, about which nothing is guessed.
 """
 
 from .encoding import Encoding
-from .labels import check_rows, check_spelling, label_indices, read_groups, read_labels
+from .labels import (
+    check_rows,
+    check_spelling,
+    label_indices,
+    label_positions,
+    read_groups,
+    read_labels,
+)
 from .levels import FIRST_LEVEL, MISSING, OTHER
-from .matrix import Matrix, digest
+from .matrix import Matrix, as_dense, digest
 from .schema import Schema, read_table
 from .weighting import read_class_weight, read_sample_weight
 
@@ -20,10 +27,12 @@ __all__ = [
     "Encoding",
     "Matrix",
     "Schema",
+    "as_dense",
     "check_rows",
     "check_spelling",
     "digest",
     "label_indices",
+    "label_positions",
     "read_class_weight",
     "read_groups",
     "read_labels",

@@ -15,6 +15,7 @@ from .encoding import Encoding, Number
 from .levels import FEW_LEVELS, Category
 from .times import TIME_KINDS, Time
 
+_LEADING_ZERO = re.compile(r"\b0\d")
 _INTEGER = re.compile(r"-?\d+")
 
 
@@ -87,7 +88,7 @@ def _are_integer_codes(values: list[Any], typed: bool, title: str) -> bool:
     """Tell postcodes and the like, which are text on purpose, from measurements."""
     if not all(isinstance(x, str) and _INTEGER.fullmatch(x.strip()) for x in values):
         return False
-    if any(map(re.compile(r"\b0\d").search, values)):
+    if any(map(_LEADING_ZERO.search, values)):
         return True
     if are_bare := typed and all(map(_INTEGER.fullmatch, values)):
         doubts.warn_of_integers(values, title)

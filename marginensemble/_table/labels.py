@@ -87,20 +87,25 @@ def check_spelling(classes: np.ndarray) -> None:
         )
 
 
-def label_indices(y: Any, classes: np.ndarray) -> np.ndarray:
-    """Give each label's position among the classes of a fitted model."""
+def label_positions(y: Any, classes: np.ndarray) -> np.ndarray:
+    """Give each label's position among the classes of a fitted model, or -1."""
     labels, indices = read_labels(y)
     position = {label: index for index, label in enumerate(classes.tolist())}
-    try:
-        return np.array([position[label] for label in labels.tolist()], np.intp)[
-            indices
-        ]
-    except KeyError as unseen:
+    return np.array([position.get(c, -1) for c in labels.tolist()], np.intp)[indices]
+
+
+def label_indices(y: Any, classes: np.ndarray) -> np.ndarray:
+    """Give `label_positions`, and refuse a label that is not among the classes."""
+    positions = label_positions(y, classes)
+    if (is_unseen := positions < 0).any():
+        labels, indices = read_labels(y)
+        unseen = labels.tolist()[indices[is_unseen].min()]
         raise ValueError(
-            f"y contains labels that were not seen at fit, such as {unseen}. The "
+            f"y contains labels that were not seen at fit, such as {unseen!r}. The "
             f"classes are {np.array2string(classes, threshold=20)}; drop or relabel "
             "the other rows."
-        ) from None
+        )
+    return positions
 
 
 def read_groups(groups: Any, n_rows: int) -> np.ndarray | None:

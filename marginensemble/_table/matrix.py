@@ -6,7 +6,7 @@ from copy import copy
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 
 from .cells import EXACT_INTEGERS
 
@@ -14,6 +14,11 @@ Matrix: TypeAlias = np.ndarray | csr_array
 
 _BLOCK_CELLS = 2**15
 _SAMPLED_ROWS = 2**16  # finer differences than among so many rows decide no split
+
+
+def as_dense(matrix: Any) -> np.ndarray:
+    """Give a sparse matrix as an array, and an array as it is."""
+    return matrix.toarray() if issparse(matrix) else matrix
 
 
 def _row_blocks(array: np.ndarray) -> Iterator[slice]:

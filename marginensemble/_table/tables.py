@@ -55,10 +55,8 @@ class Frame(Table):
     """A data frame of any library that narwhals knows."""
 
     def __init__(self, frame: nw.DataFrame) -> None:
-        self.labels, self.in_pandas = (
-            frame.columns,
-            frame.implementation.is_pandas_like(),
-        )
+        self.labels = frame.columns
+        self.in_pandas = frame.implementation.is_pandas_like()
         super().__init__(frame, feature_names(self.labels))
 
     def numbers(self) -> tuple[Any, list[int]]:
@@ -80,9 +78,11 @@ class Frame(Table):
         return self.data.rows()
 
     def single_row(self, exact: list[int]) -> Any:
-        dtypes = () if self.in_pandas or not exact else self.data.schema.values()
-        if not exact or any(getattr(d, "time_unit", "") == "ns" for d in dtypes):
-            return None  # Numbers are quicker at once, and Python's times are coarser.
+        if not exact:  # Numbers alone are quicker at once.
+            return None
+        dtypes = () if self.in_pandas else self.data.schema.values()
+        if any(getattr(dtype, "time_unit", "") == "ns" for dtype in dtypes):
+            return None  # Python's own times, which the row would hold, are coarser.
         try:
             cells = self.data.row(0) if self.in_pandas else self.rows()[0]
         except ValueError:  # pandas found no type that holds all the cells

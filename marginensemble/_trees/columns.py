@@ -7,7 +7,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy import sparse
 
-from .._table import Matrix
+from .._table import Matrix, as_dense
 from .codes import category_cells
 from .kernels.lanes import WIDTH
 from .kernels.table import MISSING, SLOT, Table
@@ -156,8 +156,7 @@ def _assign_slots(
 
 def _lines(X: Any, columns: np.ndarray) -> np.ndarray:
     """Return some columns as the lines of a dense array."""
-    block = X[:, columns].T
-    return np.ascontiguousarray(block.toarray() if sparse.issparse(X) else block)
+    return np.ascontiguousarray(as_dense(X[:, columns].T))
 
 
 def _rank(block: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .layout import TreeArrays
+from .layout import TreeArrays, tree_of_splits
 
 
 def used_columns(trees: TreeArrays) -> np.ndarray:
@@ -28,11 +28,6 @@ def importances(
         gain *= tree_weights[tree_of]
     credit = np.bincount(columns, gain[splits] * shares, len(trees.centre))
     return credit / (credit.sum() or 1.0)
-
-
-def tree_of_splits(trees: TreeArrays) -> np.ndarray:
-    """Return the index of the tree that each split belongs to."""
-    return np.repeat(np.arange(len(trees.codes)), np.diff(trees.split_start))
 
 
 def _readings(trees: TreeArrays) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

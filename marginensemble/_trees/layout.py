@@ -74,6 +74,12 @@ def starts(sizes: np.ndarray) -> np.ndarray:
     return boundaries
 
 
+def tree_of_splits(trees: TreeArrays) -> np.ndarray:
+    """Return the index of the tree that each split belongs to."""
+    sizes = np.diff(trees.split_start)
+    return np.repeat(np.arange(len(sizes)), sizes)
+
+
 def cut_out(trees: TreeArrays, first: int, stop: int) -> TreeArrays:
     """Return views of consecutive trees, whose boundaries `join` must yet shift."""
     splits = slice(trees.split_start[first], trees.split_start[stop])

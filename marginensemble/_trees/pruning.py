@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .layout import TreeArrays, starts
+from .layout import TreeArrays, starts, tree_of_splits
 
 
 class Pruning(NamedTuple):
@@ -80,7 +80,7 @@ def _keep_splits(
 ) -> TreeArrays:
     """Turn the subtrees that are not kept into leaves."""
     n_trees = len(trees.split_start) - 1
-    tree_of = np.repeat(np.arange(n_trees), np.diff(trees.split_start))
+    tree_of = tree_of_splits(trees)
     first_leaves = trees.split_start[:-1] + np.arange(n_trees)
 
     # The leaves under a node are consecutive, so the leftmost can stand for them all.

@@ -9,8 +9,8 @@ from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 
 from .._fitted import is_supported, read
-from .._formulas.domain import Floats, Integers, as_delta, as_integers, refuse
-from .._table import check_rows, read_labels
+from .._formulas.domain import Floats, as_delta, as_integers, refuse
+from .._table import check_rows, label_positions, read_labels
 from .._table.limits import check_length
 
 
@@ -107,7 +107,7 @@ def _evidence_of_use(estimator: Any, X: Any, y: ArrayLike) -> str:
         found = (_evidence_of_use(part, X, own) for part, own in _parts(estimator, y))
         return next(filter(None, found), "")
     ensemble = read(estimator)
-    matrix, labels = ensemble.encode(X), _positions(y, ensemble.classes)
+    matrix, labels = ensemble.encode(X), label_positions(y, ensemble.classes)
     known = np.flatnonzero(labels >= 0)
     if not len(known):
         return ""
@@ -149,17 +149,10 @@ def _parts(estimator: Any, y: ArrayLike) -> list[tuple[Any, ArrayLike]]:
         return [(each.estimator, y) for each in estimator.calibrated_classifiers_]
     if isinstance(estimator, VotingClassifier | StackingClassifier):
         is_prefit = getattr(estimator, "cv", None) == "prefit"
-        own = y if is_prefit else _positions(y, estimator.classes_)
+        own = y if is_prefit else label_positions(y, estimator.classes_)
         return [(part, own) for part in estimator.estimators_]
     if isinstance(estimator, OneVsRestClassifier):
         # Its last classifier tells the last class from all others.
-        is_last = _positions(y, estimator.classes_) == len(estimator.classes_) - 1
+        is_last = label_positions(y, estimator.classes_) == len(estimator.classes_) - 1
         return [(estimator.estimators_[-1], is_last.astype(int))]
     return []
-
-
-def _positions(y: ArrayLike, classes: np.ndarray) -> Integers:
-    """Give each label's position among the classes, or -1."""
-    labels, indices = read_labels(y)
-    position = {label: index for index, label in enumerate(classes.tolist())}
-    return np.array([position.get(c, -1) for c in labels.tolist()], np.intp)[indices]

@@ -9,13 +9,12 @@ import numpy as np
 from .._method.model import Model
 from .._table import FIRST_LEVEL, MISSING, OTHER
 from .._table.names import shown_names
-from .._table.times import write_fraction
+from .._table.times import Time, write_fraction
 from .._trees.layout import MAX_SCORE, SCORE_UNIT, TreeArrays
 
 Reachable = dict[int, frozenset[int]]  # by column, the codes that a path lets through
 Side = tuple[str, Reachable]
 
-_TIMES = ("datetime", "duration")
 _SECONDS = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 
 
@@ -26,7 +25,7 @@ def quote(value: Any) -> str:
 
 def _show(rule: Any, encoded: float) -> str:
     """Write an encoded number or time in the user's own terms."""
-    if not math.isfinite(encoded) or not (rule.origin or rule.kind in _TIMES):
+    if not math.isfinite(encoded) or not (rule.origin or isinstance(rule, Time)):
         return repr(float(encoded)).removesuffix(".0")
     whole, fraction = rule.origin + math.floor(encoded), write_fraction(encoded % 1)
     if rule.kind == "number":
@@ -133,7 +132,7 @@ class Conditions:
         scale, centre = self._tree.scale[column] / SCORE_UNIT, self._tree.centre[column]
         if rule.kind == "ordinal":
             return f"rank({name})", scale, centre
-        if rule.kind in _TIMES:
+        if isinstance(rule, Time):
             unit = next((u for u in _SECONDS if _SECONDS[u] * scale <= 1), "seconds")
             length = _SECONDS[unit]
             return f"{unit}({name} - {_show(rule, 0)})", scale * length, centre / length
@@ -161,7 +160,7 @@ class Conditions:
         rule = self._schema.describe(column)
         if rule.kind == "ordinal" and 0 <= encoded < len(rule.levels):
             return quote(rule.levels[math.floor(encoded)])
-        if rule.kind in _TIMES and math.isfinite(encoded) and spread > 1e4:
+        if isinstance(rule, Time) and math.isfinite(encoded) and spread > 1e4:
             return _show(rule, math.floor(encoded))
         size = min(abs(encoded) or math.inf, spread or math.inf, 1e4)
         return _show(rule, round(float(encoded), 5 - math.floor(math.log10(size))))

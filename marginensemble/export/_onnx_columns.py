@@ -13,6 +13,7 @@ from .._table import FIRST_LEVEL, MISSING, OTHER, Encoding, Schema
 from .._table.cells import EXACT_INTEGERS
 from .._table.levels import Category, round_to_float32
 from .._table.names import column_title
+from .._table.times import Time
 
 ROWS = "n_rows"
 TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -20,13 +21,12 @@ TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 # onnxruntime calls str() on each object, so this is how missing values reach it.
 _MISSING_TEXT = ("", "nan", "None", "<NA>")
 _MISSING_INTEGER = {"i": -(2**63), "u": 2**64 - 1}  # the first is also NaT
-_TIMES = ("datetime", "duration")
 
 
 def fits_in_matrix(schema: Schema) -> bool:
     """Tell whether floats can stand for all columns."""
     return not any(
-        rule.kind in _TIMES or _is_text(rule) or _has_huge_levels(rule)
+        isinstance(rule, Time) or _is_text(rule) or _has_huge_levels(rule)
         for rule in schema.encodings.values()
     )
 
@@ -44,7 +44,7 @@ def column_ports(
         used.add(name)
         if _is_text(rule):
             port = Port(name, object, [ROWS], "Text; empty if missing.")
-        elif rule.kind in _TIMES:
+        elif isinstance(rule, Time):
             port = Port(name, np.int64, [ROWS], _describe_time(rule, unit))
         elif rule.origin or _has_huge_levels(rule):
             integer = _integer_type(schema, committee, column)
@@ -190,7 +190,7 @@ def _encode_integers(graph: Graph, rule: Encoding, port: Port, per_second: int) 
     if isinstance(rule, Category):
         codes = {wrap(missing): MISSING} | {wrap(x): rule.code(x) for x in rule.levels}
         return _from_codes(graph, rule, _look_up(graph, signed, codes, np.int64))
-    if rule.kind in _TIMES:
+    if isinstance(rule, Time):
         ticks = graph("Mod", values, per_second)
         seconds = graph("Div", graph("Sub", values, ticks), per_second)
         coarse = graph.cast(graph("Sub", seconds, rule.origin), np.float64)

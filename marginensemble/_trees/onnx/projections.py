@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._graph import Graph, narrowed
-from ..importances import tree_of_splits
-from ..layout import MAX_SCORE, TreeArrays, starts
+from ..layout import MAX_SCORE, TreeArrays, starts, tree_of_splits
 from .cells import count_terms, is_categorical, look_up_codes, pick
 
 _EXACT_IN_FLOAT32 = 2**24

@@ -9,8 +9,7 @@ oblique tree has all of its projections worked out beforehand, by a product of m
 import numpy as np
 
 from ..._graph import Graph, Port
-from ..importances import tree_of_splits
-from ..layout import TreeArrays, starts
+from ..layout import TreeArrays, starts, tree_of_splits
 from .cells import count_terms, is_categorical, look_up_codes, pick
 from .projections import Projections, measure
 

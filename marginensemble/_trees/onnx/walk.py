@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._graph import Graph, Port
-from ..importances import tree_of_splits
-from ..layout import TreeArrays
+from ..layout import TreeArrays, tree_of_splits
 from .cells import pick
 from .projections import Projections, measure
 
