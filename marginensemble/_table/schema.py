@@ -3,7 +3,7 @@
 import json
 import warnings
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -119,6 +119,10 @@ class Schema:
                         "is in float32, which has too few digits to tell most of its "
                         "training values apart. Keep it in float64 from its source on."
                     )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out what is cached, so that use does not change a pickle."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def to_state(self) -> dict[str, Any]:
         """Give the schema as plain data. skops spends many bytes on each list item."""

@@ -77,7 +77,9 @@ def test_a_row_scores_the_same_alone_or_in_any_batch(make, seed):
 CONTAINERS = {
     "pandas": lambda X: X,
     "objects": lambda X: X.astype(object),
-    "nullable": lambda X: X.astype(dict.fromkeys(X.select_dtypes(float), "Float64")),
+    "nullable": lambda X: X.astype(
+        dict.fromkeys(X.select_dtypes(float), "Float64")
+    ).assign(**X.select_dtypes(exclude=float).convert_dtypes()),
     "pandas arrow": lambda X: pa.Table.from_pandas(X).to_pandas(
         types_mapper=pd.ArrowDtype, ignore_metadata=True
     ),

@@ -14,6 +14,7 @@ from marginensemble._table import (
     Schema,
     read_table,
 )
+from marginensemble.export._conditions import _show
 from tests.table.samples import NAN, column, encoded, mixed_table
 
 
@@ -147,12 +148,24 @@ def every_kind():
     )
 
 
+def test_encoded_values_are_shown_as_the_user_would_write_them():
+    schema, matrix = read_table(every_kind())
+    shown = [_show(schema.describe(j), matrix[1, j]) for j in (0, 1, 4, 5, 6)]
+    assert shown == [
+        "1700000001",
+        str(2**60 + 1),
+        "2024-01-14",
+        "2023-12-31 15:00:00.5 UTC",
+        "0:01:30",
+    ]
+
+
 def test_a_schema_is_saved_whole_and_is_not_changed_by_use():
     X = every_kind()
     schema, matrix = read_table(X)
-    saved = pickle.dumps(schema.to_state())
+    saved = pickle.dumps(schema.to_state()), pickle.dumps(schema)
     schema.encode(X.assign(category="A ", ordinal="s"))
-    assert pickle.dumps(schema.to_state()) == saved
+    assert (pickle.dumps(schema.to_state()), pickle.dumps(schema)) == saved
     loaded = Schema.from_state(schema.to_state())
     assert loaded.encodings == schema.encodings
     assert loaded.need_float64 == schema.need_float64 == [0, 1]
